@@ -9,6 +9,7 @@ from muntin.classes import DOOR, NAMES, WINDOW
 from muntin.errors import InputError, UsageError
 from muntin.io.labels.reading import read_data_set
 from muntin.segment.manifest import Manifest
+from muntin.train.batches import Batch
 from muntin.train.fit import Schedule, fit
 from muntin.train.loss import segmentation_loss
 from muntin.train.run import facade_manifest, facade_task
@@ -91,7 +92,8 @@ def test_the_loss_takes_only_what_labels_say():
         logits[:, WINDOW] = window
         logits.requires_grad_()
         labels = torch.full((1, 4, 4), allowed, dtype=torch.int32)
-        value = segmentation_loss(logits, labels, torch.zeros(1, 0, 4, 4), Colours())
+        batch = Batch([], labels, torch.zeros(1, 0, 4, 4), torch.ones(1, 1, 1))
+        value = segmentation_loss(logits, batch, Colours())
         value.backward()
         return value.item(), logits.grad[0, :, 0, 0]
 

@@ -2,10 +2,10 @@
 
 import heapq
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from muntin.arrays import Mask
+from muntin.cores import in_order
 from muntin.errors import InputError
 from muntin.evaluate import pixels
 from muntin.evaluate.picture import PictureScores, score_picture
@@ -65,11 +65,10 @@ def score_set(
 
     rows, problems = [], list(data_set.problems)
     worst: list[Miss] = []
-    with ThreadPoolExecutor(threads) as pool:
-        for done, (own, miss, found) in enumerate(pool.map(score, data_set.entries), start=1):
-            rows += [own] if own else []
-            problems += found
-            if miss:
-                worst = heapq.nsmallest(WORST_KEPT, [*worst, miss], key=lambda m: m.element_iou)
-            report(f"Scoring {data_set.name}", done / len(data_set.entries))
+    for done, (own, miss, found) in enumerate(in_order(score, data_set.entries, threads), start=1):
+        rows += [own] if own else []
+        problems += found
+        if miss:
+            worst = heapq.nsmallest(WORST_KEPT, [*worst, miss], key=lambda m: m.element_iou)
+        report(f"Scoring {data_set.name}", done / len(data_set.entries))
     return Scored([[row[i] for row in rows] for i in range(len(predictors))], worst, problems)

@@ -7,7 +7,7 @@ import numpy as np
 
 from muntin.arrays import Floats, Picture
 from muntin.classes import COLOURS
-from muntin.homography import project, scaling
+from muntin.homography import inverse, project, scaling
 from muntin.records.geometry import Ring
 from muntin.records.result import Result
 
@@ -24,7 +24,7 @@ def overlay_jpeg(pixels: Picture, result: Result) -> bytes:
     to_overlay = scaling(size[0] / result.width, size[1] / result.height, -0.5, -0.5)
     tinted, lines = photo.copy(), []
     for facade in result.facades:
-        homography = to_overlay @ np.linalg.inv(facade.homography)
+        homography = to_overlay @ inverse(facade.homography)
         for element in sorted(facade.elements, key=lambda each: each.order):
             colour = _INFERRED if element.origin == "inferred" else COLOURS[element.class_id]
             rings = _placed([element.polygon, *element.holes], homography)

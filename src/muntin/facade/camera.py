@@ -3,7 +3,7 @@
 import numpy as np
 
 from muntin.arrays import Floats
-from muntin.homography import scaling
+from muntin.homography import inverse, scaling
 
 # Without EXIF: lenses of 15 to 130 mm (35 mm equivalent), most likely near 34 mm.
 _FOCALS = np.geomspace(0.35, 3, 60)
@@ -53,7 +53,7 @@ def rectifying(horizontal: Floats, vertical: Floats, focal: float, middle: Float
     axes = _right_and_down(horizontal, vertical, focal, middle)
     to_picture = scaling(focal, focal) @ np.column_stack([*axes, [*middle / focal, 1]])
     stretch = abs(np.linalg.det(to_picture)) ** 0.5
-    return scaling(stretch, stretch) @ np.linalg.inv(to_picture)
+    return scaling(stretch, stretch) @ inverse(to_picture)
 
 
 def _right_and_down(

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from muntin.classes import ID_OF, KIND_OF
 from muntin.errors import InputError
 from muntin.facade.redrawn import redrawn, with_visible_parts
+from muntin.homography import inverse
 from muntin.records.element import Element
 from muntin.records.facade import Facade
 from muntin.records.geometry import polygons_of, to_region
@@ -149,7 +149,7 @@ def _in_photo(facade: Facade) -> BaseGeometry:
         [e.geometry for e in facade.elements if not facade.outline]
     )
     shape = facade.geometry if facade.outline else elements.envelope
-    return mapped(shape, np.linalg.inv(facade.homography)) or shapely.Polygon()
+    return mapped(shape, inverse(facade.homography)) or shapely.Polygon()
 
 
 def _nearest(facades: Sequence[Facade], drawn: Mark) -> Facade:

@@ -11,7 +11,7 @@ from muntin.facade.vanishing import Segments, find_point, refine_point
 _STRIPS = 48
 _MOST_DIRECTIONS = 3
 _CORNER_COST = 0.06  # Share of all horizontal line length that a corner must explain.
-_LEAST_TURN_DEG = 20
+_LEAST_TURN_DEG = 22  # Lens distortion and noise alone make turns nearly as large.
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,26 @@ def find_faces(segments: Segments, vertical: Floats, focal: float) -> list[Face]
     choice = _best_path(support, _CORNER_COST * support.max(axis=1).sum())
     starts = [0, *(np.flatnonzero(np.diff(choice)) + 1)]
     cuts = [-np.inf, *borders[starts[1:]], np.inf]
-    faces = []
-    for start, low, high in zip(starts, cuts, cuts[1:], strict=False):
+
+    def face_between(low: float, high: float, guess: Floats) -> Face:
         own = level.weighted((positions >= low) & (positions < high))
-        if len(own) >= 4:
-            faces.append(Face(low, high, refine_point(own, points[choice[start]]), own))
+        return Face(low, high, refine_point(own, guess), own)
+
+    faces: list[Face] = []
+    for start, low, high in zip(starts, cuts, cuts[1:], strict=False):
+        face = face_between(low, high, points[choice[start]])
+        # Fitted to their own lines, two directions may turn out to be one.
+        if faces and not _is_turned(face.horizontal, faces[-1].horizontal, focal):
+            stronger = max(face, faces[-1], key=lambda each: each.segments.weights.sum())
+            faces[-1] = face_between(faces[-1].low, high, stronger.horizontal)
+        elif len(face.segments) >= 4:
+            faces.append(face)
     return faces
+
+
+def _is_turned(points: Floats, known: Floats, focal: float) -> Bools:
+    cosines = camera.direction(points, focal) @ camera.direction(known, focal)
+    return np.asarray(np.abs(cosines) < np.cos(np.radians(_LEAST_TURN_DEG)))
 
 
 def _horizontals(segments: Segments, vertical: Floats, focal: float) -> list[Floats]:
@@ -74,8 +88,7 @@ def _horizontals(segments: Segments, vertical: Floats, focal: float) -> list[Flo
     def is_plausible(trials: Floats) -> Bools:
         plausible = camera.skew(trials, vertical) < 0.1
         for known in points:
-            cosines = camera.direction(trials, focal) @ camera.direction(known, focal)
-            plausible &= np.abs(cosines) < np.cos(np.radians(_LEAST_TURN_DEG))
+            plausible &= _is_turned(trials, known, focal)
         return plausible
 
     while (

@@ -1,7 +1,7 @@
 """The planes of the facades in a photo: found from its lines, or given by four corners."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -23,6 +23,7 @@ MOST_OBLIQUE_DEG = 72
 _CANVAS_PIXELS = 900_000
 _MOST_STRETCH = 4  # Parts that many times further away than the middle show too little to measure.
 _LEAST_FACE_SHARE = 0.08
+_NEARLY_AS_PROMINENT = 0.85
 _LEAST_AGREEMENT = 0.25
 _MOST_UNCERTAINTY = 0.06
 
@@ -73,8 +74,12 @@ def find_planes(photo: Photo, prediction: Prediction) -> list[Plane]:
     positions = position_along(places, vertical)
     parts = [(face, places[(positions >= face.low) & (positions < face.high)]) for face in faces]
     parts = [part for part in parts if len(part[1]) >= max(_LEAST_FACE_SHARE * len(places), 4)]
-    # A photographer faces the facade that is meant.
-    parts.sort(key=lambda p: -len(p[1]) * (1.2 - camera.direction(p[0].horizontal, focal)[2] ** 2))
+
+    def prominence(part: tuple[Face, Floats]) -> float:
+        # A photographer faces the facade that is meant.
+        return float(len(part[1]) * (1.2 - camera.direction(part[0].horizontal, focal)[2] ** 2))
+
+    parts.sort(key=prominence, reverse=True)
     planes = []
     for face, own in parts:
         reason = _distrust(face, segments, vertical, focal, own)
@@ -82,6 +87,9 @@ def find_planes(photo: Photo, prediction: Prediction) -> list[Plane]:
             planes.append(_plane_of(photo, face, vertical, focal, own))
         elif not planes:
             return [untrusted(photo, reason)]
+    if len(planes) > 1 and prominence(parts[1]) > _NEARLY_AS_PROMINENT * prominence(parts[0]):
+        doubt = "the photo shows two faces about equally; --corners picks one"
+        planes[0] = replace(planes[0], doubts=(doubt,))
     return planes or [untrusted(photo, "the building has no flat face")]
 
 

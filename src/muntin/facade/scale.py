@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from muntin.errors import InputError, UsageError
-from muntin.homography import project
+from muntin.homography import inverse, project
 from muntin.records.facade import Facade, Side
 
 _LENGTHS_M = (0.05, 1000)
@@ -78,7 +78,7 @@ def around_corner(main: Facade, other: Facade, turn_deg: float) -> Facade:
     if main.box is None or other.box is None or main.homography == other.homography:
         return other
     (left, top, right, bottom), (other_left, _, other_right, _) = main.box, other.box
-    to_other = np.array(other.homography) @ np.linalg.inv(main.homography)
+    to_other = np.array(other.homography) @ inverse(main.homography)
     for edge, meets in ((left, other_right), (right, other_left)):
         (x, upper), (_, lower) = project(to_other, [(edge, top), (edge, bottom)]).tolist()
         if abs(x - meets) < 0.1 * (other_right - other_left) and lower > upper:

@@ -17,7 +17,7 @@ from muntin.segment.sizing import resize, working_size
 _DETECTION_PIXELS = 200_000
 _SHORTEST = 0.012
 _MOST_SEGMENTS = 700
-_TRIALS = 200
+_TRIALS = 400
 _END_ERROR = 0.0005  # How far a segment's end lies off its true line, typically.
 
 

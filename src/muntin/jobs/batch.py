@@ -1,14 +1,14 @@
 """Turn many inputs into results: in parallel, in bounded memory, and resuming after a kill."""
 
 import csv
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from muntin.arrays import Mask
+from muntin.cores import in_order
 from muntin.errors import MuntinError, OutputError
 from muntin.export.formats import Format
 from muntin.io.atomic import write_atomically
@@ -26,8 +26,6 @@ from muntin.records.result import Result, Setting
 
 TABLE = "facades.csv"
 _PROBLEMS_KEPT = 50
-_Item = TypeVar("_Item")
-_Answer = TypeVar("_Answer")
 
 
 @dataclass(frozen=True)
@@ -169,20 +167,3 @@ def _earlier_rows(output: Path, places: Places) -> Iterator[dict[str, Cell]]:
                 name = (row.get("result") or "").removesuffix(".json")
                 if (output / f"{name}.json").is_file() and not places.is_taken(output / name):
                     yield dict(row)
-
-
-def in_order(
-    work: Callable[[_Item], _Answer], items: Iterable[_Item], workers: int
-) -> Iterator[_Answer]:
-    """``map`` on threads, never more than a few items ahead."""
-    pool = ThreadPoolExecutor(workers)
-    pending: deque[Future[_Answer]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

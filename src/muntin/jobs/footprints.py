@@ -7,7 +7,6 @@ import math
 import shutil
 import tempfile
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ import shapely
 from pydantic import BaseModel, ConfigDict
 
 from muntin import __version__
-from muntin.cores import usable_cores
+from muntin.cores import in_order, usable_cores
 from muntin.errors import InputError, UsageError
 from muntin.footprints.answers import Answer
 from muntin.footprints.scene import Scene, Settings, pixel_m_of
@@ -143,12 +142,8 @@ def run_part(job: Plan, part: int, report: Report = silent) -> None:
         write_atomically(job.file_of(tile), job.scene.answer(tile).to_bytes())
 
     tiles = job.waiting(part)
-    pool = ThreadPoolExecutor(job.workers)
-    try:
-        for done, _ in enumerate(pool.map(run, tiles), start=1):
-            report("Finding roofs", done / len(tiles))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for done, _ in enumerate(in_order(run, tiles, job.workers), start=1):
+        report("Finding roofs", done / len(tiles))
 
 
 def merge(job: Plan, report: Report = silent) -> Summary:

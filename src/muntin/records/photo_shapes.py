@@ -8,6 +8,7 @@ import shapely
 from numpy.typing import ArrayLike
 from shapely.geometry.base import BaseGeometry
 
+from muntin.homography import inverse
 from muntin.records.element import Element
 from muntin.records.facade import Facade
 from muntin.records.geometry import polygons_of, to_geometry
@@ -40,7 +41,7 @@ def photo_shapes(result: Result) -> Iterator[PhotoShape]:
     """Back to front, for each facade."""
     frame = shapely.box(0, 0, result.width, result.height)
     for facade in result.facades:
-        to_photo = np.linalg.inv(facade.homography)
+        to_photo = inverse(facade.homography)
         elements = sorted(facade.elements, key=lambda element: element.order)
         for id_, label, shape, element in (
             (facade.id, "wall", facade.geometry, None),

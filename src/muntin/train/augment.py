@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from muntin.arrays import Picture
+from muntin.segment.sizing import resize
 
 
 def relight(picture: Picture, rng: np.random.Generator) -> Picture:
@@ -21,3 +22,17 @@ def relight(picture: Picture, rng: np.random.Generator) -> Picture:
     if is_dusk or rng.random() < 0.15:
         values += rng.standard_normal(picture.shape, np.float32) * rng.uniform(0.005, 0.02)
     return np.asarray(np.clip(values * 255 + 0.5, 0, 255), np.uint8)
+
+
+def recode(picture: Picture, rng: np.random.Generator) -> Picture:
+    """Now and then in other paint, with fewer pixels, or badly compressed."""
+    if rng.random() < 0.2:
+        picture = picture[..., rng.permutation(3)] // 2 + picture // 2
+    if rng.random() < 0.2:
+        size = np.array(picture.shape[1::-1])
+        few = np.ceil(size * rng.uniform(0.4, 0.7)).astype(int)
+        picture = resize(resize(picture, tuple(few)), tuple(size))
+    if rng.random() < 0.35:
+        _, coded = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, rng.integers(35, 90)))
+        picture = np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR), np.uint8)
+    return picture

@@ -23,6 +23,7 @@ class Batch:
     inputs: list[Tensor]
     allowed: Tensor
     flags: Tensor
+    emphasis: Tensor
 
 
 def inputs_of(view: View, manifest: Manifest, device: torch.device) -> list[Tensor]:
@@ -47,13 +48,15 @@ def crop_batch(
     step = manifest.size_multiple if manifest.backbone else 1
     cells = round(crop * _LABELS_PER_PIXEL)
     centres = ((np.arange(cells) + 0.5) * crop / cells).astype(int)
-    pictures, tokens, allowed, flags = [], [], [], []
+    pictures, tokens, allowed, flags, emphasis = [], [], [], [], []
     for view, example in zip(views, examples, strict=True):
         row, column = (_start(side // step, crop // step, rng) for side in example.allowed.shape)
         window = np.s_[row * step : row * step + crop, column * step : column * step + crop]
         pictures.append(normalise(example.picture[window], manifest)[0])
         allowed.append(example.allowed[window][centres][:, centres].astype(np.int32))
         flags.append(example.flags[window][centres][:, centres].transpose(2, 0, 1))
+        if example.emphasis is not None:
+            emphasis.append(example.emphasis[window][centres][:, centres])
         if (grid := view.tokens) is not None:
             tokens.append(grid[row : row + crop // step, column : column + crop // step])
 
@@ -61,7 +64,9 @@ def crop_batch(
         return torch.from_numpy(np.stack(arrays)).to(device)
 
     inputs = [stack(pictures).contiguous(memory_format=torch.channels_last)]
-    return Batch(inputs + ([stack(tokens).float()] if tokens else []), stack(allowed), stack(flags))
+    inputs += [stack(tokens).float()] if tokens else []
+    counts = stack(emphasis).float() if emphasis else torch.ones(1, 1, 1, device=device)
+    return Batch(inputs, stack(allowed), stack(flags), counts)
 
 
 def _start(length: int, crop: int, rng: np.random.Generator) -> int:

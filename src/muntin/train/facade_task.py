@@ -14,11 +14,13 @@ from muntin.io.labels.dataset import DataSet, Entry
 from muntin.io.photos import read_photo
 from muntin.segment.manifest import Manifest
 from muntin.segment.sizing import resize, working_size
-from muntin.train.augment import relight
+from muntin.train.augment import recode, relight
 from muntin.train.facade_targets import FLAGS, allowed_classes, flag_planes, with_open_sky
 from muntin.train.task import UNKNOWN, Example
 
 _BORDERS = (cv2.BORDER_CONSTANT, cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT)
+ROUND_OF_VIEWS = 7
+_WHOLE_VIEWS = 3  # The rest of a round show a part, which costs a backbone half as much.
 
 
 def is_held_out(entry: Entry, share: float) -> bool:
@@ -58,10 +60,15 @@ class FacadeTask:
         rng = np.random.default_rng([zlib.crc32(name.encode()), number])
         camera, frame = _camera(width, height, number, rng)
         pixels = self.manifest.working_pixels * (rng.uniform(0.7, 1.1) if number else 1)
+        is_part = number % ROUND_OF_VIEWS >= _WHOLE_VIEWS
+        if is_part:
+            camera, frame = _part_of(camera, frame, rng)
+            pixels *= 0.62
         size = working_size(*frame, pixels, self.manifest.size_multiple)
         to_view = homography.scaling(size[0] / frame[0], size[1] / frame[1]) @ camera
         reduced = size if number == 0 else _enough(width, height, size[0] / frame[0])
         lit = relight(resize(picture, reduced), rng) if number else resize(picture, reduced)
+        lit = recode(lit, rng) if is_part else lit
         border = _BORDERS[rng.integers(len(_BORDERS))]
         from_lit = to_view @ homography.scaling(width / reduced[0], height / reduced[1])
         # A set that labels walls straight through trees does so through the sky as well.
@@ -113,3 +120,12 @@ def _camera(
     trim = rng.uniform(0, 0.3 if rng.random() < 0.35 else 0.05, (2, 2)) * (high - low) * 0.75
     low, high = low + trim[0], high - trim[1]
     return homography.scaling(1, 1, *-low) @ view, (high[0] - low[0], high[1] - low[1])
+
+
+def _part_of(
+    camera: Floats, frame: tuple[float, float], rng: np.random.Generator
+) -> tuple[Floats, tuple[float, float]]:
+    """A view's camera and frame, cut down. It leans to the ground floor, where labels are hard."""
+    size = np.multiply(frame, np.minimum(rng.uniform(0.55, 0.95) * rng.uniform(0.85, 1.15, 2), 1))
+    low = np.clip(rng.uniform((-0.2, -0.2), (1.2, 1.6)), 0, 1) * (frame - size)
+    return homography.scaling(1, 1, *-low) @ camera, (size[0], size[1])

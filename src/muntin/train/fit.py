@@ -125,7 +125,7 @@ def _train_to_check(
         pool = next(pools)
         chosen = [pool[index] for index in rng.integers(len(pool), size=schedule.batch)]
         batch = crop_batch(chosen, schedule.crop, task.manifest, rng, device)
-        loss = segmentation_loss(network(*batch.inputs), batch.allowed, batch.flags, task)
+        loss = segmentation_loss(network(*batch.inputs), batch, task)
         losses.append(loss.item())
         if not math.isfinite(losses[-1]):
             raise UsageError(f"Training diverged at step {step}. Try a lower --rate.")

@@ -10,14 +10,14 @@ import numpy as np
 import shapely
 
 from muntin import homography
-from muntin.arrays import Bools, Floats, Picture, Scores
+from muntin.arrays import Bools, Floats, Mask, Picture, Scores
 from muntin.evaluate.buildings import tally
 from muntin.footprints.instances import EDGE, FIRST_BUILDING, chances_of, find_buildings
 from muntin.footprints.labelled import LabelledScene
 from muntin.footprints.tracing import Labels
+from muntin.homography import inverse
 from muntin.io.crs import Geometries
 from muntin.io.imagery import Mosaic
-from muntin.io.imagery.placement import inverse
 from muntin.io.vectors import Layer
 from muntin.raster import paint
 from muntin.segment.manifest import Manifest
@@ -28,8 +28,9 @@ from muntin.train.task import UNKNOWN, Example
 _CELL = 336
 _EDGE_M = 0.6
 _CORE_M = 1.6
+_PARTING_M, _PARTING_EMPHASIS = 1.3, 4
 _EMPTY_CELLS_KEPT = 0.12
-_OUTLINED_SHARE = 0.2
+_OUTLINED_SHARE = 0.3
 _FEWEST_CELLS = 48
 _FEW = 8
 
@@ -111,7 +112,8 @@ class FootprintTask:
         is_edge, is_core = _edges_and_cores(buildings, self._pixel_m)
         classes = np.where(is_edge, EDGE, np.array([0, *cell.scene.class_ids])[buildings])
         flags = np.where(valid, is_core, UNKNOWN).astype(np.uint8)[..., None]
-        return Example(picture, ((1 << classes) * valid).astype(np.uint16), flags)
+        allowed = ((1 << classes) * valid).astype(np.uint16)
+        return Example(picture, allowed, flags, _emphasis(buildings, self._pixel_m))
 
     def score(self, logits: Scores, example: Example) -> float | None:
         """The mean of pixel IoU and building F1, the buildings being those of the labels' cores."""
@@ -208,6 +210,15 @@ def _edges_and_cores(buildings: Labels, pixel_m: float) -> tuple[Bools, Bools]:
     half_m = deepest_m[buildings] / 2
     is_edge = (buildings > 0) & (depth_m <= np.minimum(_EDGE_M + 0.01, half_m))
     return is_edge, (buildings > 0) & (depth_m > np.minimum(_CORE_M, half_m))
+
+
+def _emphasis(buildings: Labels, pixel_m: float) -> Mask:
+    """The few pixels between two buildings decide whether both are found or neither."""
+    square = np.ones((2 * round(_PARTING_M / pixel_m) + 1,) * 2, np.uint8)
+    numbers = buildings.astype(np.float32)
+    highest = cv2.dilate(numbers, square)
+    lowest = cv2.erode(np.where(buildings > 0, numbers, np.inf), square)
+    return np.where(highest > lowest, _PARTING_EMPHASIS, 1).astype(np.uint8)
 
 
 def _another_sensor(picture: Picture, pixel_m: float, rng: np.random.Generator) -> Picture:

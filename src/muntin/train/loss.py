@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from muntin.train.batches import Batch
 from muntin.train.task import UNKNOWN, Task
 
 # Where a label may hide one of these, it earns less than the label itself. With full credit,
@@ -11,11 +12,9 @@ from muntin.train.task import UNKNOWN, Task
 _OFTEN_HIDDEN = ("door", "plant")
 
 
-def segmentation_loss(logits: Tensor, allowed: Tensor, flags: Tensor, task: Task) -> Tensor:
-    """Cross-entropy over each pixel's allowed classes, a soft IoU, and the flags' cross-entropy.
-
-    ``allowed`` is (batch, rows, columns) and ``flags`` (batch, flags, rows, columns).
-    """
+def segmentation_loss(logits: Tensor, batch: Batch, task: Task) -> Tensor:
+    """Cross-entropy of each pixel's allowed classes and of its flags, and a soft IoU."""
+    allowed, flags = batch.allowed, batch.flags
     if logits.shape[2:] != allowed.shape[1:]:
         logits = functional.interpolate(logits, allowed.shape[1:], mode="bilinear")
     logits = logits.contiguous()
@@ -27,7 +26,7 @@ def segmentation_loss(logits: Tensor, allowed: Tensor, flags: Tensor, task: Task
     is_hidden = torch.tensor([name in _OFTEN_HIDDEN for name in task.manifest.classes]).to(bits)
     is_shared = ((allowed & (allowed - 1)) > 0)[:, None]
     right = (chances * is_right * (1 - 0.4 * (is_shared * is_hidden.view_as(bits)))).sum(dim=1)
-    weights = is_labelled + task.unlabelled_weight * (1 - is_labelled)
+    weights = (is_labelled + task.unlabelled_weight * (1 - is_labelled)) * batch.emphasis
     loss = -(weights * (right + 1e-6).log()).mean()
 
     scored = list(task.scored_classes)
@@ -39,8 +38,8 @@ def segmentation_loss(logits: Tensor, allowed: Tensor, flags: Tensor, task: Task
     loss = loss + 1 - (hits / ((is_true + wrong).sum(dim=(1, 2)) + slack)).mean()
 
     if flags.shape[1]:
-        is_known = (flags != UNKNOWN).float()
+        known = (flags != UNKNOWN) * batch.emphasis[:, None]
         loss = loss + functional.binary_cross_entropy_with_logits(
-            logits[:, count:], (flags == 1).float(), weight=is_known
+            logits[:, count:], (flags == 1).float(), weight=known
         )
     return loss

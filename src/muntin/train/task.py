@@ -19,11 +19,13 @@ class Example:
 
     ``allowed`` has bit k set where class k is a right answer, and is 0 where nothing is known.
     ``flags`` has one band for each of the manifest's flags: 0, 1 or ``UNKNOWN``.
+    ``emphasis`` is how many times each pixel counts, if not all count once.
     """
 
     picture: Picture
     allowed: NDArray[np.uint16]
     flags: NDArray[np.uint8]
+    emphasis: NDArray[np.uint8] | None = None
 
 
 class Task(Protocol):

@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from muntin.cores import in_order
 from muntin.io.atomic import replacing
 from muntin.segment.runtime import Tokenizer, normalise
 from muntin.train.task import Example, Task
@@ -22,7 +22,9 @@ class View:
     """
 
     def __init__(self, example: Example, tokens: NDArray[np.float16] | Path | None) -> None:
-        self._arrays: list[NDArray[Any] | Path] = [example.picture, example.allowed, example.flags]
+        self._arrays: list[NDArray[Any] | Path] = [
+            array for array in vars(example).values() if array is not None
+        ]
         self._tokens = tokens
 
     @property
@@ -75,8 +77,7 @@ class Views:
     ) -> list[View]:
         """Views by (name, number), on all threads."""
         views = []
-        with ThreadPoolExecutor(self._threads) as pool:
-            for view in pool.map(lambda each: self.make(*each), wanted):
-                views.append(view)
-                on_view(view)
+        for view in in_order(lambda each: self.make(*each), wanted, self._threads):
+            views.append(view)
+            on_view(view)
         return views

@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 from muntin import homography
 from muntin.arrays import Bools, Floats, Picture
 from muntin.errors import InputError, UsageError
+from muntin.homography import inverse
 from muntin.io.crs import is_on_earth, move_points, to_ground
 from muntin.io.imagery.bands import RGB
 from muntin.io.imagery.exposure import Exposure
-from muntin.io.imagery.placement import affine, inverse
+from muntin.io.imagery.placement import affine
 from muntin.io.imagery.sheet import Sheet
 
 SUFFIXES = (".tif", ".tiff", ".jp2", ".vrt", ".img", ".jpg", ".jpeg", ".png", ".webp", ".ntf")

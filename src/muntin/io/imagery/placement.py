@@ -1,7 +1,5 @@
 """3 × 3 matrices that place one grid of pixels on another."""
 
-import numpy as np
-
 from muntin.arrays import Floats
 
 
@@ -9,8 +7,3 @@ def affine(matrix: Floats, points: Floats) -> Floats:
     """Map (n, 2) points. A matrix product could round two copies of a shared corner apart."""
     moved: Floats = points[:, :1] * matrix[:2, 0] + points[:, 1:] * matrix[:2, 1] + matrix[:2, 2]
     return moved
-
-
-def inverse(matrix: Floats) -> Floats:
-    """The way back."""
-    return np.asarray(np.linalg.inv(matrix), np.float64)

@@ -20,9 +20,9 @@ from rasterio.windows import Window
 from muntin import homography
 from muntin.arrays import Bools, Floats
 from muntin.errors import InputError
+from muntin.homography import inverse
 from muntin.io.crs import parse_crs
 from muntin.io.imagery.bands import RGB, mixture, name_bands
-from muntin.io.imagery.placement import inverse
 
 _SELF_CONTAINED = ["GTiff", "JPEG", "PNG", "JP2OpenJPEG", "WEBP"]
 _RASTER_SIDECARS = (".ovr", ".msk", ".aux")  # GDAL opens these with any driver.

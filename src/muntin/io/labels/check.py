@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import cv2
@@ -10,6 +9,7 @@ import numpy as np
 
 from muntin.arrays import Mask
 from muntin.classes import BALCONY, DOOR, NAMES, UNLABELLED
+from muntin.cores import in_order
 from muntin.errors import InputError
 from muntin.io.labels.dataset import DataSet, Entry, Labels, Problem
 from muntin.io.photos import read_photo
@@ -52,20 +52,17 @@ def check(data_set: DataSet, report: Report = silent, *, threads: int = 1) -> Ch
     """Decode every photo and every label. Copies of one photo are put into one group."""
     entries, problems, facts = [], list(data_set.problems), {}
     first_with: dict[str, Entry] = {}
-    with ThreadPoolExecutor(threads) as pool:
-        outcomes = zip(data_set.entries, pool.map(_examine, data_set.entries), strict=True)
-        for done, (entry, (own, found)) in enumerate(outcomes, start=1):
-            problems += found
-            if own:
-                first = first_with.setdefault(own.photo_sha256, entry)
-                if first.group != entry.group:
-                    message = (
-                        f"{entry.name} has the same photo as {first.name}; they stay together."
-                    )
-                    problems.append(Problem(message, is_bad=False))
-                entries.append(replace(entry, group=first.group))
-                facts[entry.name] = own
-            report(f"Checking {data_set.name}", done / len(data_set.entries))
+    outcomes = zip(data_set.entries, in_order(_examine, data_set.entries, threads), strict=True)
+    for done, (entry, (own, found)) in enumerate(outcomes, start=1):
+        problems += found
+        if own:
+            first = first_with.setdefault(own.photo_sha256, entry)
+            if first.group != entry.group:
+                message = f"{entry.name} has the same photo as {first.name}; they stay together."
+                problems.append(Problem(message, is_bad=False))
+            entries.append(replace(entry, group=first.group))
+            facts[entry.name] = own
+        report(f"Checking {data_set.name}", done / len(data_set.entries))
     return CheckedSet(replace(data_set, entries=tuple(entries), problems=tuple(problems)), facts)
 
 

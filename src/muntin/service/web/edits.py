@@ -14,6 +14,7 @@ from muntin.classes import Kind
 from muntin.errors import InputError
 from muntin.facade.redrawn import redrawn, with_visible_parts
 from muntin.facade.scale import Known, with_known
+from muntin.homography import inverse
 from muntin.records.element import Element
 from muntin.records.facade import Facade
 from muntin.records.geometry import Box, Point, polygons_of
@@ -162,7 +163,7 @@ def carried_over(old: Result, new: Result) -> Result:
     ]
     replaced = [facade for facade in old.facades if facade not in others and old.is_edited]
     reviewed = shapely.union_all([_in_photo(facade) for facade in replaced])
-    ids, to_photo = _free_ids(old), np.linalg.inv(main.homography)
+    ids, to_photo = _free_ids(old), inverse(main.homography)
     found = [
         replace(element, id=next(ids)) if others or replaced else element
         for element in main.elements
@@ -175,7 +176,7 @@ def carried_over(old: Result, new: Result) -> Result:
 
 
 def _moved_elements(old: Facade, new: Facade) -> Iterator[Element]:
-    homography = np.array(new.homography) @ np.linalg.inv(old.homography)
+    homography = np.array(new.homography) @ inverse(old.homography)
     for element in old.elements:
         shape = mapped(element.geometry, homography)
         if shape is not None and new.geometry.contains(shape.centroid):
@@ -188,14 +189,14 @@ def _reshaped(element: Element, kind: Kind, shape: BaseGeometry) -> Element:
 
 
 def _in_photo(facade: Facade) -> BaseGeometry:
-    return mapped(facade.geometry, np.linalg.inv(facade.homography)) or shapely.Polygon()
+    return mapped(facade.geometry, inverse(facade.homography)) or shapely.Polygon()
 
 
 def _checked(box: Box, facade: Facade, result: Result) -> Box:
     (left, right), (top, bottom) = sorted(box[::2]), sorted(box[1::2])
     if min(right - left, bottom - top) < _LEAST_SIDE:
         raise InputError("An element must be at least a pixel wide and high.")
-    seen = mapped(shapely.box(left, top, right, bottom), np.linalg.inv(facade.homography))
+    seen = mapped(shapely.box(left, top, right, bottom), inverse(facade.homography))
     frame = shapely.box(0, 0, result.width, result.height)
     if seen is None or not (seen.intersects(frame) and seen.area < 4 * frame.area):
         raise InputError("An element must lie in the photo.")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from muntin.classes import Kind
-from muntin.homography import corners_of, project
+from muntin.homography import corners_of, inverse, project
 from muntin.io.tables import Cell
 from muntin.jobs.rows import row_of
 from muntin.records.element import Element, Origin
@@ -118,7 +118,7 @@ def _facade_view(facade: Facade, result: Result) -> FacadeView:
     return FacadeView(
         facade.id,
         facade.homography,
-        np.linalg.inv(facade.homography).tolist(),
+        inverse(facade.homography).tolist(),
         facade.outline,
         facade.hidden,
         [_element_view(each, scale) for each in sorted(facade.elements, key=lambda e: e.order)],
@@ -148,7 +148,7 @@ def _corners(result: Result) -> Ring:
     if isinstance(given, list):
         corners = np.reshape(given, (4, 2))
     elif result.main.box:
-        to_photo = np.linalg.inv(result.main.homography).astype(float)
+        to_photo = inverse(result.main.homography)
         corners = project(to_photo, corners_of(*result.main.box))
     else:
         corners = corners_of(*0.15 * size, *0.85 * size)

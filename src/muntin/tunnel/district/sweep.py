@@ -1,13 +1,14 @@
 """The beam method for many walls, at every position of every face."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from muntin.arrays import Floats, Ints
 from muntin.compiled import compiled
+from muntin.cores import in_order
 from muntin.progress import Report, silent
 from muntin.tunnel import beam
 from muntin.tunnel.beam import END_MARGIN_M, FACE_MARGIN_I, FLAT_M
@@ -108,16 +109,13 @@ def sweep(
 
     # Deeper foundations need shorter steps, which the others should not pay for.
     depths = np.ceil(beams.walls["foundation"] / _DEPTH_CLASS_M) * _DEPTH_CLASS_M
-    done, pool = 0, ThreadPoolExecutor(threads)
-    try:
-        for depth in np.unique(depths):
-            drive, rows = drive_of(route.bores, depth), np.flatnonzero(depths == depth)
-            chunks = np.array_split(rows, math.ceil(len(rows) / _CHUNK))
-            for count in pool.map(run, [drive] * len(chunks), chunks):
-                done += count
-                report(route.name, done / len(depths))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    done = 0
+    for depth in np.unique(depths):
+        drive, rows = drive_of(route.bores, depth), np.flatnonzero(depths == depth)
+        chunks = np.array_split(rows, math.ceil(len(rows) / _CHUNK))
+        for count in in_order(partial(run, drive), chunks, threads):
+            done += count
+            report(route.name, done / len(depths))
     return strains, findings
 
 
