@@ -1,32 +1,19 @@
 """Time from photo to result: python -m benchmarks.facade_speed [folder|sizes|start|many]"""
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from benchmarks.common import DATA, best_seconds, print_table
+from benchmarks.common import DATA, best_seconds, command, print_table
 from benchmarks.literal_boxes import literal_regularize
 from examples.draw_facade import draw_house, photograph
 
 PHOTOS = sorted((DATA / "facade/cmp/test").glob("*.jpg"))
-
-
-def command(*arguments, **environment):
-    """Seconds and peak megabytes of a whole command, writing to a new folder."""
-    with tempfile.TemporaryDirectory() as output:
-        call = [sys.executable, "-m", "muntin", *map(str, arguments), "-o", output]
-        started = time.perf_counter()
-        process = subprocess.Popen(call, env=os.environ | environment, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, call
-        return time.perf_counter() - started, usage.ru_maxrss // 1024
 
 
 def paper_seconds(photos):
@@ -102,6 +89,5 @@ def many():
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    # Torch is loaded last: a child process inherits this one's peak memory.
     for part in sys.argv[1:] or ("many", "sizes", "start", "folder"):
         {"folder": folder, "sizes": sizes, "start": start, "many": many}[part]()
