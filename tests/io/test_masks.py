@@ -4,7 +4,8 @@ from PIL import Image
 
 from muntin.classes import COLOURS
 from muntin.errors import InputError, UsageError
-from muntin.io.masks import parse_scheme, read_mask, write_mask
+from muntin.io.masks import read_mask, write_mask
+from muntin.io.schemes import parse_scheme
 
 MASK = np.array([[0, 1, 2], [3, 4, 5]], np.uint8)
 IRFS = [(0, 0, 0), (128, 0, 128), (128, 0, 0), (0, 128, 0), (128, 128, 0), (0, 0, 128)]

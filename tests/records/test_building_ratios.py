@@ -2,13 +2,16 @@ import tracemalloc
 
 import pytest
 
-from muntin.records.building_ratios import BUILDING_COLUMNS, BuildingRatios, building_rows
+from muntin.records.building_ratios import BUILDING_COLUMNS, BuildingRatios
 from muntin.records.walls import orientation_of
 from tests.layouts import changed, grid, result_of, wall_photo
 
 
 def rows(*results):
-    return {row["orientation"]: row for row in building_rows(results)}
+    ratios = BuildingRatios()
+    for result in results:
+        ratios.add(result)
+    return {row["orientation"]: row for row in ratios.rows()}
 
 
 def test_walls_weigh_by_their_area_in_metres_not_pixels():
@@ -57,10 +60,28 @@ def test_the_facades_of_one_photo_are_two_walls_and_a_copy_of_it_adds_none():
     assert rows(*photos)["all"]["area_m2"] == pytest.approx(120)
 
 
+def test_a_side_seen_in_passing_yields_to_its_own_photo():
+    glimpse = wall_photo(115, 1, id="f2").main
+    photos = [result_of(wall_photo(180, 4).main, glimpse), wall_photo(90, 3)]
+    for order in (1, -1):
+        found = rows(*photos[::order])
+        assert {key: row["area_m2"] for key, row in found.items()} == {"all": 105, "E": 45, "S": 60}
+
+
+def test_one_photo_may_stand_in_for_two_walls():
+    photos = [result_of(wall_photo(azimuth, 4).main, input_sha256="abc") for azimuth in (90, 270)]
+    assert rows(*photos)["all"]["area_m2"] == 120
+
+
+def test_a_photo_that_shows_no_facade_is_named():
+    sky = result_of(file="sky.jpg", settings={"building_id": "A"})
+    assert "sky.jpg left out" in rows(wall_photo(0, 4), sky)["all"]["note"]
+
+
 def test_untrusted_walls_are_named_and_photos_of_no_building_skipped():
     found = rows(wall_photo(0, 4, plane="untrusted"), result_of(grid(1, 1)))
     assert found["all"]["window_to_wall_ratio"] is None
-    assert "0.jpg (f1) left out" in found["all"]["note"]
+    assert "0.jpg left out" in found["all"]["note"]
 
 
 def test_memory_does_not_grow_with_photos():

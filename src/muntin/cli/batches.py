@@ -40,5 +40,6 @@ def finish(summary: "Summary") -> None:
             say(f"Check this result: {doubt}.")
     counts = ", ".join(f"{count} {status}" for status, count in summary.statuses.most_common())
     kept = f" ({summary.kept} kept from an earlier run)" if summary.kept else ""
-    say(f"{counts}{kept}. See {summary.table}")
+    review = f"; {summary.to_review} to review" if summary.to_review else ""
+    say(f"{counts}{review}{kept}. See {summary.table}")
     raise typer.Exit(1 if summary.problem_count else 0)

@@ -1,6 +1,5 @@
 """``muntin facade``."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +14,6 @@ from muntin.cli.shared import (
     progress,
     use_backbone,
 )
-from muntin.errors import UsageError
 
 
 def facade(
@@ -46,7 +44,7 @@ def facade(
         Path | None,
         typer.Option(
             metavar="FILE.csv",
-            help="A row a photo: file, and any of width_m, height_m, orientation, building_id.",
+            help="A row a photo: file, and width_m, orientation, building_id, corners and so on.",
         ),
     ] = None,
     export: Exports = None,
@@ -70,12 +68,13 @@ def facade(
     """
     from muntin.facade.scale import Known
     from muntin.jobs.facades import FacadeOptions, parse_photos
+    from muntin.jobs.photo_table import parse_numbers
 
     use_backbone(backbone)
     known = Known(
         width_m=width_m,
         height_m=height_m,
-        distance=_numbers(distance),
+        distance=parse_numbers(distance),
         azimuth_deg=azimuth_deg,
         building_id=building_id,
     )
@@ -83,7 +82,7 @@ def facade(
         model=model,
         rectify=rectify,
         method=method,
-        corners=_numbers(corners),
+        corners=parse_numbers(corners),
         known=known,
         table=table,
         keep_position=gps,
@@ -92,10 +91,3 @@ def facade(
     with progress() as report:
         summary = parse_photos(photos, output, options, report, threads=threads)
     finish(summary)
-
-
-def _numbers(text: str | None) -> tuple[float, ...] | None:
-    try:
-        return None if text is None else tuple(map(float, re.findall(r"[^\s,;()\[\]]+", text)))
-    except ValueError:
-        raise UsageError(f"'{text}' is not a list of numbers.") from None

@@ -11,6 +11,7 @@ from muntin.io.labels.dataset import Entry
 from muntin.io.labels.files import files_under
 from muntin.io.labels.mask_folders import mask_name
 from muntin.io.photos import read_photo
+from muntin.io.schemes import Scheme
 
 Predictor = Callable[[Entry], Prediction]
 
@@ -35,7 +36,7 @@ def model_predictor(model: str | Path, *, raw: bool = False, threads: int = 1) -
     return predict
 
 
-def folder_predictor(folder: Path, scheme: masks.Scheme | None = None) -> Predictor:
+def folder_predictor(folder: Path, scheme: Scheme | None = None) -> Predictor:
     """Masks named after their pictures: ``a.png``, ``a_pred.png`` or ``a.mask.png`` for ``a``."""
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")

@@ -35,5 +35,5 @@ def _rows(structure: Structure) -> Iterator[Cells]:
             "width_units": round(each.width, 2),
             "height_units": round(each.height, 2),
             "floors": " ".join(map(str, sorted(n for n in floors if n is not None))),
-            "element_ids": " ".join(sorted(each.element_ids)),
+            "element_ids": " ".join(sorted(each.element_ids, key=lambda id_: (len(id_), id_))),
         }

@@ -1,10 +1,8 @@
 """What the tables share: rows that say which facade they are about."""
 
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from muntin.io.tables import Cell, write_table
+from muntin.io.tables import Cell, table_bytes
 from muntin.records.facade import Facade
 from muntin.records.result import Result
 from muntin.records.structure import Structure, structure_of
@@ -28,10 +26,7 @@ def facade_rows(results: Iterable[Result], make: RowMaker) -> Iterator[Cells]:
 
 def csv_bytes(results: Iterable[Result], columns: Iterable[str], make: RowMaker) -> bytes:
     """Those rows, spelled as all of Muntin's CSV files are."""
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-        write_table(path, [*FACADE_COLUMNS, *columns], facade_rows(results, make))
-        return path.read_bytes()
+    return table_bytes([*FACADE_COLUMNS, *columns], facade_rows(results, make))
 
 
 def in_metres(facade: Facade, value: float, *, power: int = 1) -> float | None:

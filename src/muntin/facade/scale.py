@@ -1,6 +1,7 @@
 """Metres from one known length."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -73,7 +74,7 @@ def with_known(facade: Facade, known: Known) -> Facade:
     return replace(facade, metres_per_unit=math.prod(scales) ** (1 / len(scales)))
 
 
-def around_corner(main: Facade, other: Facade, turn_deg: float) -> Facade:
+def around_corner(main: Facade, other: Facade, turn_deg: float | None) -> Facade:
     """``other`` with what follows from the main facade, if the two meet in an upright edge."""
     if main.box is None or other.box is None or main.homography == other.homography:
         return other
@@ -82,14 +83,28 @@ def around_corner(main: Facade, other: Facade, turn_deg: float) -> Facade:
     for edge, meets in ((left, other_right), (right, other_left)):
         (x, upper), (_, lower) = project(to_other, [(edge, top), (edge, bottom)]).tolist()
         if abs(x - meets) < 0.1 * (other_right - other_left) and lower > upper:
-            metres, azimuth = main.metres_per_unit, main.azimuth_deg
+            metres, azimuth = main.metres_per_unit, None
+            if main.azimuth_deg is not None and turn_deg is not None:
+                azimuth = round(main.azimuth_deg + turn_deg) % 360
             return replace(
                 other,
                 building_id=main.building_id,
                 metres_per_unit=metres and metres * (bottom - top) / (lower - upper),
-                azimuth_deg=None if azimuth is None else round(azimuth + turn_deg) % 360,
+                azimuth_deg=azimuth,
             )
     return other
+
+
+def with_later_known(facades: Sequence[Facade], known: Known) -> tuple[Facade, ...]:
+    """A photo's facades, once more has become known of the main one."""
+    old, main = facades[0], with_known(facades[0], known)
+
+    def turn_to(other: Facade) -> float | None:
+        if old.azimuth_deg is None or other.azimuth_deg is None:
+            return None
+        return other.azimuth_deg - old.azimuth_deg
+
+    return main, *(around_corner(main, other, turn_to(other)) for other in facades[1:])
 
 
 def _require_whole(facade: Facade, length: str, sides: tuple[Side, Side]) -> None:

@@ -27,13 +27,21 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}") from None
 
 
-def read_json(path: Path) -> Any:
-    """A JSON file's content."""
+def read_json(path: Path, *, unique_keys: bool = False) -> Any:
+    """A JSON file's content. ``unique_keys`` is for typed files, where a key twice is a slip."""
     text = read_text(path)
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=_without_repeats if unique_keys else None)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    content = dict(pairs)
+    for key, value in pairs:
+        if content[key] != value:
+            raise ValueError(f"the key '{key}' has two values")
+    return content
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Masks as people save them: palette, grey, 16-bit, RGB, 0/255 or ``.npy``."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,66 +10,21 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from muntin.arrays import Mask
-from muntin.classes import COLOURS, ID_OF, NAMES, UNLABELLED, WALL, WINDOW
-from muntin.errors import InputError, UsageError
+from muntin.classes import COLOURS, NAMES, UNLABELLED, WALL, WINDOW
+from muntin.errors import InputError
 from muntin.io.atomic import replacing
 from muntin.io.class_ids import MAX_PIXELS
-from muntin.io.documents import read_json, read_toml, suggestion
 from muntin.io.photos import open_image
+from muntin.io.schemes import Scheme, Value, parse_scheme
 
-Value = int | tuple[int, int, int]
-Scheme = Mapping[Value, int]
-"""From a file's values, or its RGB colours, to our class ids."""
 _Reading = tuple[Sequence[Value], Scheme]
 
 SUFFIXES = frozenset({".png", ".npy", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm"})
 _UNLABELLED_COLOUR = (255, 255, 255)
-_CLASS_IDS = ID_OF | {"fence": ID_OF["balcony"], "unlabelled": UNLABELLED}
 _OUR_IDS: dict[Value, int] = {each: each for each in (*range(len(NAMES)), UNLABELLED)}
 _OUR_COLOURS: Scheme = dict(zip((*COLOURS, _UNLABELLED_COLOUR), _OUR_IDS.values(), strict=True))
 _BLACK_AND_WHITE: Scheme = {(0, 0, 0): WALL, (255,) * 3: WINDOW, (65535,) * 3: WINDOW}
-_NAMED = {
-    "binary": "0=wall, 1=window, 255=window, 65535=window",
-    "cmp": "1=unlabelled, 2=wall, 3=window, 4=door, 5=wall, 6=wall, 7=balcony, 8=window, 9=wall, "
-    "10=wall, 11=wall, 12=window",
-    "ecp": "#ffff00=wall, #ff0000=window, #8000ff=balcony, #ff8000=door, #00ff00=unlabelled, "
-    "#0000ff=background, #80ffff=background, #808080=background, #000000=unlabelled",
-    "irfs": "#000000=background, #800080=plant, #800000=wall, #008000=window, #808000=door, "
-    "#000080=balcony",
-}
-
-
-def parse_scheme(text: str) -> Scheme:
-    """A scheme's name, a TOML or JSON file of ``value = "class"``, or ``0=wall,#f00000=window``."""
-    path = Path(text)
-    if path.suffix.lower() in (".toml", ".json"):
-        table = read_toml(path) if path.suffix.lower() == ".toml" else read_json(path)
-        if not isinstance(table, dict):
-            raise UsageError(f'{path} must map values to classes, such as "1": "window".')
-        pairs = [[key, str(name)] for key, name in table.items()]
-    else:
-        entries = re.split("[,;]", _NAMED.get(text.lower(), text))
-        pairs = [re.split("[=:]", entry) for entry in entries if entry.strip()]
-    if not pairs or any(len(pair) != 2 for pair in pairs):
-        raise UsageError(
-            f"Cannot read the classes '{text}'. Give one of {', '.join(_NAMED)}, "
-            "a TOML or JSON file, or pairs such as 0=wall,1=window,#ff8000=door."
-        )
-    return dict(_entry(*(part.strip().lower() for part in pair)) for pair in pairs)
-
-
-def _entry(value: str, name: str) -> tuple[Value, int]:
-    if value in _CLASS_IDS:
-        value, name = name, value
-    if name not in _CLASS_IDS:
-        hint = suggestion(name, _CLASS_IDS) or f" The classes are {', '.join(_CLASS_IDS)}."
-        raise UsageError(f"There is no class '{name}'.{hint}")
-    if re.fullmatch("#[0-9a-f]{6}", value):
-        red, green, blue = bytes.fromhex(value[1:])
-        return (red, green, blue), _CLASS_IDS[name]
-    if not re.fullmatch(r"-?\d+", value):
-        raise UsageError(f"'{value}' is neither a whole number nor a colour such as #ff8000.")
-    return int(value), _CLASS_IDS[name]
+_IRFS_COLOURS = parse_scheme("irfs")
 
 
 def read_mask(path: Path, scheme: Scheme | None = None) -> Mask:
@@ -84,10 +38,8 @@ def read_mask(path: Path, scheme: Scheme | None = None) -> Mask:
     present, positions = _distinct(keys)
     if is_rgb:
         colours = [(key >> 16, key >> 8 & 255, key & 255) for key in present]
-        readings: list[_Reading] = [
-            (colours, each)
-            for each in ([scheme] if scheme else [_OUR_COLOURS, parse_scheme("irfs")])
-        ]
+        schemes = [scheme] if scheme else [_OUR_COLOURS, _IRFS_COLOURS]
+        readings: list[_Reading] = [(colours, each) for each in schemes]
     else:
         colours = [palette[key] if palette else (key, key, key) for key in present]
         readings = _readings_of_indices(present, colours, scheme, has_palette=bool(palette))

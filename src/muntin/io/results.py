@@ -11,6 +11,8 @@ from pydantic import ConfigDict, TypeAdapter
 from muntin.errors import InputError
 from muntin.io.atomic import write_atomically
 from muntin.io.documents import checked, read_json
+from muntin.io.folders import walk
+from muntin.progress import Report, silent
 from muntin.records.result import Result
 
 # Written for readers of the file, and worked out again on reading.
@@ -58,16 +60,23 @@ def read_result(path: str | Path) -> Result:
     return from_document(read_json(Path(path)), path)
 
 
-def read_results(inputs: Iterable[Path]) -> Iterator[tuple[Path, Result | InputError]]:
-    """Each named file, and each result in the named folders, or the reason it cannot be read."""
+def read_results(
+    inputs: Iterable[Path], report: Report = silent
+) -> Iterator[tuple[Path, Result | InputError]]:
+    """Each named file and each result in the named folders once, or why it cannot be read."""
+    found: dict[Path, tuple[Path, bool]] = {}
     for given in inputs:
-        is_folder = given.is_dir()
-        for path in sorted(given.rglob("[!.]*.json")) if is_folder else [given]:
-            try:
-                yield path, read_result(path)
-            except InputError as error:
-                if not (is_folder and isinstance(error, NotAResultError)):
-                    yield path, error
+        is_named = not given.is_dir()
+        for path in [given] if is_named else sorted(p for p in walk(given) if p.suffix == ".json"):
+            found.setdefault(path.resolve(), (path, is_named))
+    for number, (path, is_named) in enumerate(found.values()):
+        report("Reading results", number / len(found))
+        try:
+            yield path, read_result(path)
+        except InputError as error:
+            if is_named or not isinstance(error, NotAResultError):
+                yield path, error
+    report("Reading results", 1)
 
 
 def result_schema() -> dict[str, Any]:

@@ -4,9 +4,11 @@ import csv
 import io
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 from muntin.errors import InputError
 from muntin.io.atomic import replacing
@@ -17,8 +19,10 @@ Cell = str | float | bool | None
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 30
 _EMPTY = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_UNITS = {"m": "m", "m2": "m²", "mm": "mm", "deg": "°"}  # By the last word of a column's name.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def column_key(name: str) -> str:
@@ -38,16 +42,22 @@ class Row:
         """A cell's text; ``None`` if it is empty or the column is missing."""
         return self.cells.get(column_key(column)) or None
 
+    def value(self, column: str) -> str | None:
+        """Like ``text``, but ``n/a``, ``-`` and the like are empty too."""
+        text = self.text(column) or ""
+        return None if text.casefold() in _EMPTY else text
+
     def number(self, column: str) -> float | None:
         """A cell's number, with a decimal point or comma; ``None`` if there is none."""
-        text = (self.text(column) or "").replace("−", "-")
-        if text.casefold() in _EMPTY:
+        if (text := self.value(column)) is None:
             return None
+        unit = _UNITS.get(column_key(column).rpartition("_")[2], "")
+        text = text.replace("−", "-").removesuffix(unit).rstrip()
         if self.separator != ";" and _COULD_BE_THOUSANDS.fullmatch(text):
             raise self.error(column, f"'{text}' could be thousands or decimals; use a point")
         plain = text.replace(",", ".")
         if not _NUMBER.fullmatch(plain) or not math.isfinite(float(plain)):
-            raise self.error(column, f"'{text}' is not a plain number")
+            raise self.error(column, f"'{self.text(column)}' is not a plain number")
         return float(plain)
 
     def error(self, column: str, problem: str) -> InputError:
@@ -57,27 +67,45 @@ class Row:
 
 def read_table(path: Path, required: Collection[str]) -> list[Row]:
     """The rows below the first line that names all ``required`` columns."""
+    return list(stream_table(path, required))
+
+
+def stream_table(path: Path, required: Collection[str]) -> Iterator[Row]:
+    """``read_table``, a row at a time."""
     text = read_text(path)
     try:
         separator, header_line, header = _find_header(text, {column_key(n) for n in required})
         if not header:
             raise InputError(f"{path} needs a header line with the columns {', '.join(required)}.")
-        if repeated := {key for key in header if key and header.count(key) > 1}:
+        if repeated := {key for key, count in Counter(header).items() if key and count > 1}:
             raise InputError(f"{path} has the column '{min(repeated)}' twice.")
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        rows = []
         for record in reader:
-            cells = [cell.replace("\xa0", " ").strip() for cell in record]
+            cells = [_as_meant(cell) for cell in record]
             if reader.line_num <= header_line or not any(cells):
                 continue
             place = f"{path}, line {reader.line_num}"
             if any(cells[len(header) :]):
                 raise InputError(f"{place} has more cells than the header has columns.")
-            if [column_key(cell) for cell in cells] != header:
-                rows.append(Row(place, dict(zip(header, cells, strict=False)), separator))
+            if column_key(cells[0]) != header[0] or list(map(column_key, cells)) != header:
+                yield Row(place, dict(zip(header, cells, strict=False)), separator)
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV table: {error}") from None
-    return rows
+
+
+def has_columns(path: Path, columns: Collection[str]) -> bool:
+    """Whether a file is a table with these columns."""
+    try:
+        next(stream_table(path, columns), None)
+    except InputError:
+        return False
+    return True
+
+
+def _as_meant(cell: str) -> str:
+    """Without the spaces around it, and the apostrophe that ``write_table`` may have added."""
+    text = cell.replace("\xa0", " ").strip()
+    return text[1:] if text.startswith("'") and _is_formula(text[1:]) else text
 
 
 def _find_header(text: str, required: set[str]) -> tuple[str, int, list[str]]:
@@ -96,9 +124,25 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
         replacing(path) as draft,
         draft.open("w", encoding="utf-8", errors="replace", newline="") as file,
     ):
-        writer = csv.writer(file)
-        writer.writerow([_spelled(column) for column in columns])
-        writer.writerows([_spelled(row.get(column)) for column in columns] for row in rows)
+        _write_rows(file, columns, rows)
+
+
+def table_bytes(columns: Sequence[str], rows: Iterable[Mapping[str, Cell]]) -> bytes:
+    """What ``write_table`` writes."""
+    content = io.BytesIO()
+    with io.TextIOWrapper(content, "utf-8", "replace", newline="", write_through=True) as file:
+        _write_rows(file, columns, rows)
+        return content.getvalue()
+
+
+def _write_rows(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, Cell]]) -> None:
+    writer = csv.writer(file)
+    writer.writerow([_spelled(column) for column in columns])
+    writer.writerows([_spelled(row.get(column)) for column in columns] for row in rows)
+
+
+def _is_formula(text: str) -> bool:
+    return text.lstrip(" ").startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text)
 
 
 def _spelled(cell: Cell) -> str:
@@ -107,6 +151,5 @@ def _spelled(cell: Cell) -> str:
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, str):
-        is_formula = cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{cell}" if is_formula and not _NUMBER.fullmatch(cell) else cell
+        return f"'{cell}" if _is_formula(cell) else cell
     return f"{round(cell, 9):.12g}" if math.isfinite(cell) else ""

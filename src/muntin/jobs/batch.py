@@ -1,6 +1,5 @@
 """Turn many inputs into results: in parallel, in bounded memory, and resuming after a kill."""
 
-import csv
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,22 +9,23 @@ from typing import Protocol
 from muntin.arrays import Mask
 from muntin.cores import in_order
 from muntin.errors import MuntinError, OutputError
-from muntin.export.formats import Format
+from muntin.export.formats import FORMATS, Format
 from muntin.io.atomic import write_atomically
+from muntin.io.folders import held
 from muntin.io.masks import write_mask
-from muntin.io.results import read_results, write_result
-from muntin.io.tables import Cell, write_table
+from muntin.io.results import write_result
+from muntin.io.tables import Cell, table_bytes
 from muntin.jobs.buildings import Buildings
 from muntin.jobs.export import write_exports
 from muntin.jobs.inputs import Input, Inputs
 from muntin.jobs.places import Place, Places, printable, sha256_of
-from muntin.jobs.rows import COLUMNS, row_of
+from muntin.jobs.rows import COLUMNS, earlier_rows, refuse_foreign, row_of
 from muntin.progress import Report
 from muntin.records.drawing import draw
 from muntin.records.result import Result, Setting
 
 TABLE = "facades.csv"
-_PROBLEMS_KEPT = 50
+_MESSAGES_KEPT = 50
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,10 @@ class Maker(Protocol):
     def make(self, source: Input) -> Made:
         """The result."""
 
+    def amend(self, edited: Result, source: Input) -> Result:
+        """An edited result, with those of the settings that leave its shapes as they are."""
+        return edited
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -58,6 +62,7 @@ class Outcome:
     result: Result | None
     is_kept: bool = False
     problems: Sequence[str] = ()
+    notes: Sequence[str] = ()
 
 
 @dataclass
@@ -67,15 +72,21 @@ class Summary:
     table: Path
     statuses: Counter[str] = field(default_factory=Counter)
     kept: int = 0
+    to_review: int = 0
     problem_count: int = 0
     problems: list[str] = field(default_factory=list)
-    notes: Sequence[str] = ()
+    notes: list[str] = field(default_factory=list)
     last: Result | None = None
 
-    def add_problems(self, problems: Sequence[str]) -> None:
-        """Count them, and keep the first few."""
-        self.problem_count += len(problems)
-        self.problems += problems[: _PROBLEMS_KEPT - len(self.problems)]
+    def add(self, outcome: Outcome) -> None:
+        """Count an input, and keep the first few messages."""
+        self.last = result = outcome.result
+        self.statuses[result.status if result else "error"] += 1
+        self.kept += outcome.is_kept
+        self.to_review += bool(result and result.status == "ok" and result.main.needs_review)
+        self.problem_count += len(outcome.problems)
+        self.problems += outcome.problems[: _MESSAGES_KEPT - len(self.problems)]
+        self.notes = list(dict.fromkeys([*self.notes, *outcome.notes]))[:_MESSAGES_KEPT]
 
 
 def run_batch(
@@ -85,73 +96,88 @@ def run_batch(
     total, output = inputs.count(), inputs.output
     places, buildings, summary = Places(output), Buildings(formats), Summary(output / TABLE)
 
+    def row_for(outcome: Outcome) -> dict[str, Cell]:
+        source, path = outcome.place.source, outcome.place.file(".json")
+        name = printable(source.name)
+        if outcome.result:
+            buildings.add(path, outcome.result)
+            stored = path.relative_to(output).as_posix()
+            return row_of(outcome.result) | {"file": name, "result": stored}
+        empty = Result(file=name, width=1, height=1, facades=(), settings=maker.settings(source))
+        buildings.add(None, empty)
+        return {"file": name, "status": "error", "note": outcome.problems[0]}
+
     def rows() -> Iterator[dict[str, Cell]]:
         claimed = map(places.claim, inputs)
         outcomes = in_order(lambda place: process(place, maker, formats), claimed, workers)
         for done, outcome in enumerate(outcomes, 1):
-            place, result = outcome.place, outcome.result
-            row: dict[str, Cell] = (
-                row_of(result) if result else {"status": "error", "note": outcome.problems[0]}
-            )
-            row["file"] = printable(place.source.name)
-            if result:
-                row["result"] = place.file(".json").relative_to(output).as_posix()
-                buildings.add(place.file(".json"), result)
-            summary.statuses[str(row["status"])] += 1
-            summary.kept += outcome.is_kept
-            summary.add_problems(outcome.problems)
-            summary.last = result
+            summary.add(outcome)
             if total > 1:
                 report("Inputs", min(done / total, 1))
-            yield row
-        for row in _earlier_rows(output, places):
-            if row.get("building_id"):
-                for path, stored in read_results([output / str(row["result"])]):
-                    if isinstance(stored, Result):
-                        buildings.add(path, stored)
+            yield row_for(outcome)
+        for row, result in earlier_rows(summary.table, places.is_taken):
+            if result:
+                buildings.add(output / str(row["result"]), result)
             yield row
 
-    write_table(summary.table, COLUMNS, rows())
-    summary.notes = buildings.write(output)
+    with held(output, report):
+        refuse_foreign(summary.table)
+        write_atomically(summary.table, table_bytes(COLUMNS, rows()))
+        summary.notes += buildings.write(output)
     return summary
 
 
 def process(place: Place, maker: Maker, formats: Sequence[Format] = ()) -> Outcome:
     """Make and write one input's files, unless they are there, current or edited."""
-    source, result = place.source, place.stored
+    source = place.source
     try:
-        digest, settings = sha256_of(source.path), maker.settings(source)
-        is_kept = result is not None and (
-            result.is_edited
-            or (
-                (result.input_sha256, result.settings) == (digest, settings)
-                and all(place.file(ending).exists() for ending in maker.endings)
-            )
-        )
-        if result is None or not is_kept:
-            made = maker.make(source)
-            name = printable(source.name)
-            result = replace(
-                made.result,
-                file=name,
-                input_sha256=digest,
-                input_place=source.place,
-                settings=settings,
-            )
-            _write(place, made, result)
-        return Outcome(place, result, is_kept, write_exports(result, place.stem, formats))
+        result, notes = _current(place, maker)
+        is_kept = result is place.stored
+        if place.stored and result.facades != place.stored.facades:
+            notes += _outdated_exports(place, formats)
+        exports = write_exports(result, place.stem, formats, photo=source.path)
+        return Outcome(place, result, is_kept, exports.problems, notes + exports.notes)
     except OutputError:
         raise
     except Exception as error:  # Even a fault of ours must not cost the rest of the batch.
         cause = str(error) if isinstance(error, MuntinError) else f"unexpected {error!r}"
+        if isinstance(error, MemoryError):
+            cause = "there is not enough memory for it."
         named = cause if source.path.name in cause else f"{source.name}: {cause}"
         return Outcome(place, None, problems=[printable(named)])
 
 
+def _current(place: Place, maker: Maker) -> tuple[Result, list[str]]:
+    source, stored = place.source, place.stored
+    digest, settings = sha256_of(source.path), maker.settings(source)
+    if stored and stored.is_edited:
+        result = maker.amend(stored, source)
+        if result is not stored:
+            write_atomically(place.file(".svg"), draw(result.facades, result.file))
+            write_result(place.file(".json"), result)
+        is_outdated = any(result.settings.get(name) != value for name, value in settings.items())
+        note = f"{place.file('.json')} is edited, so its shapes stay, although settings differ."
+        return result, [note] * is_outdated
+    is_whole = all(place.file(ending).exists() for ending in maker.endings)
+    if stored and is_whole and (stored.input_sha256, stored.settings) == (digest, settings):
+        return stored, []
+    made = maker.make(source)
+    result = replace(
+        made.result,
+        file=printable(source.name),
+        input_sha256=digest,
+        input_place=source.place,
+        settings=settings,
+    )
+    _write(place, made, result)
+    return result, []
+
+
 def _write(place: Place, made: Made, result: Result) -> None:
-    """The JSON file comes last and vouches for the others."""
-    if place.stored:
-        write_result(place.file(".json"), replace(place.stored, settings={}))
+    """The JSON file comes last, and its settings vouch for the other files."""
+    # After a kill, no old JSON file may vouch for them, nor may they pass for the user's own.
+    if place.stored or place.is_beside_input:
+        write_result(place.file(".json"), replace(result, settings={}))
     write_mask(place.file(".mask.png"), made.mask)
     write_atomically(place.file(".svg"), draw(result.facades, result.file))
     if made.overlay:
@@ -159,11 +185,10 @@ def _write(place: Place, made: Made, result: Result) -> None:
     write_result(place.file(".json"), result)
 
 
-def _earlier_rows(output: Path, places: Places) -> Iterator[dict[str, Cell]]:
-    """The rows of other inputs whose results are still in the folder."""
-    if (output / TABLE).is_file():
-        with (output / TABLE).open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            for row in csv.DictReader(file):
-                name = (row.get("result") or "").removesuffix(".json")
-                if (output / f"{name}.json").is_file() and not places.is_taken(output / name):
-                    yield dict(row)
+def _outdated_exports(place: Place, renewed: Sequence[Format]) -> list[str]:
+    """They are not renewed unasked: a person may have worked on a drawing."""
+    return [
+        f"Results have changed since their {each.name} files were made. Add --export {each.name}."
+        for each in FORMATS.values()
+        if each.name != "svg" and each not in renewed and place.file(each.suffix).exists()
+    ]

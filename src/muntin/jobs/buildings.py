@@ -9,12 +9,14 @@ from muntin.errors import InputError
 from muntin.export.formats import Format
 from muntin.io.atomic import write_atomically
 from muntin.io.results import read_result
-from muntin.io.tables import write_table
+from muntin.io.tables import has_columns, write_table
+from muntin.jobs.places import with_ending
 from muntin.jobs.stored import unique_name
 from muntin.records.building_ratios import BUILDING_COLUMNS, BuildingRatios
 from muntin.records.envelope import envelope_of
 from muntin.records.result import Result
 
+TABLE = "buildings.csv"
 _DEVICE_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
@@ -28,11 +30,11 @@ class Buildings:
         self._paths: dict[str, list[Path]] = defaultdict(list)
         self.files = 0
 
-    def add(self, path: Path, result: Result) -> None:
-        """Take the result that is stored at ``path``."""
+    def add(self, path: Path | None, result: Result) -> None:
+        """Take the result that is stored at ``path``, or an empty one for a photo that failed."""
         self._ratios.add(result)
-        if self._formats:
-            for building_id in {facade.building_id for facade in result.facades}:
+        if self._formats and path:
+            for building_id in {facade.building_id for facade in result.facades or [result.main]}:
                 if building_id is not None:
                     self._paths[building_id].append(path)
 
@@ -47,7 +49,10 @@ class Buildings:
             self.files += 1
             return True
 
-        if len(self._ratios) and may_write(table := folder / "buildings.csv"):
+        table = folder / TABLE
+        if len(self._ratios) and table.exists() and not has_columns(table, BUILDING_COLUMNS[:4]):
+            notes.append(f"{table} is not Muntin's and was kept. For the ratios, give another -o.")
+        elif len(self._ratios) and may_write(table):
             write_table(table, BUILDING_COLUMNS, self._ratios.rows())
         taken: set[str] = set()
         for building_id, paths in sorted(self._paths.items()):
@@ -56,10 +61,10 @@ class Buildings:
             except InputError as error:
                 notes.append(f"Building {building_id} has no model: {error}.")
                 continue
-            notes.append(f"Building {building_id}: {'; '.join(envelope.notes)}.")
-            name = unique_name(_file_name(building_id), taken)
+            stem = folder / "buildings" / unique_name(_file_name(building_id), taken)
+            notes.append(f"Building {building_id} ({stem}.*): {'; '.join(envelope.notes)}.")
             for each in self._formats:
-                if may_write(target := folder / "buildings" / f"{name}{each.suffix}"):
+                if may_write(target := with_ending(stem, each.suffix)):
                     write_atomically(target, each.of_building(envelope))
         return notes
 

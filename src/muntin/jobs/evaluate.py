@@ -13,11 +13,12 @@ from muntin.evaluate.scoring import Scored, score_set
 from muntin.evaluate.significance import Comparison
 from muntin.evaluate.summary import Summary, compare, summarise
 from muntin.io.atomic import write_atomically
+from muntin.io.folders import require_folder
 from muntin.io.labels.dataset import DataSet, Problem
 from muntin.io.labels.mapping import parse_mapping
 from muntin.io.labels.reading import read_data_set
 from muntin.io.labels.splits import read_split, select
-from muntin.io.masks import parse_scheme
+from muntin.io.schemes import parse_scheme
 from muntin.io.tables import Cell, write_table
 from muntin.progress import Report, silent
 
@@ -52,8 +53,8 @@ def evaluate(
     """Score facade masks, and write ``scores.json``, ``pictures.csv`` and ``report.html``."""
     if options.model and options.predictions:
         raise UsageError("Give either --model or --predictions. Compare two with --against.")
-    if output and output.is_file():
-        raise UsageError(f"{output} is a file. Give a folder for the report.")
+    if output:
+        require_folder(output)
     sources: list[str | Path] = [options.predictions or options.model or "accurate"]
     if options.against:
         sources.append(_folder_or_model(options.against))

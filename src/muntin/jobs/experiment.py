@@ -18,6 +18,7 @@ from muntin.evaluate.predictors import model_predictor
 from muntin.evaluate.scoring import score_set
 from muntin.io.atomic import write_atomically
 from muntin.io.documents import checked, read_json
+from muntin.io.folders import held
 from muntin.io.labels.check import CheckedSet, check
 from muntin.io.labels.dataset import DataSet, Entry, Labels, Problem
 from muntin.io.labels.mapping import parse_mapping
@@ -70,6 +71,15 @@ def run_experiment(
     given |= {"core_minutes": plan.budget.core_minutes, "device": choose_device(device)}
     schedule = Schedule(seed=plan.seed, threads=threads or usable_cores(), **given)
     sets = {n: _prepare(n, source, plan, schedule, report) for n, source in plan.data.items()}
+    with held(output, report):
+        tables = _run_grid(plan, sets, schedule, output, report)
+    used = [part for each in sets.values() for part in (each.learning, each.test) if part]
+    return tables, list(dict.fromkeys(problems_of(used)))
+
+
+def _run_grid(
+    plan: Plan, sets: Mapping[str, _Prepared], schedule: Schedule, output: Path, report: Report
+) -> str:
     grid: dict[str, dict[str, dict[str, Figures]]] = {}
     spent = {}
     for name, prepared in sets.items():
@@ -92,8 +102,7 @@ def run_experiment(
     budget = ", ".join(f"{k} = {v}" for k, v in plan.budget.model_dump(exclude_unset=True).items())
     tables = f"Budget of each cell: {budget}.\n\n{as_markdown(grid, list(sets))}"
     write_atomically(output / "table.md", tables + "\n")
-    used = [part for each in sets.values() for part in (each.learning, each.test) if part]
-    return tables, list(dict.fromkeys(problems_of(used)))
+    return tables
 
 
 def _titled(report: Report, title: str) -> Report:
@@ -129,8 +138,18 @@ def _prepare(
     testing = usable(test, plan.budget.test_pictures)
     split = {(name, picture): "test" for picture in testing.facts}
     if learning:
+        _refuse_shared_photos(name, learning, testing)
         split |= split_by_shares(learning, (70, 10), plan.seed)
     return _Prepared(learning, split, testing)
+
+
+def _refuse_shared_photos(name: str, learning: CheckedSet, testing: CheckedSet) -> None:
+    learned = {facts.photo_sha256 for facts in learning.facts.values()}
+    if shared := [each for each, facts in testing.facts.items() if facts.photo_sha256 in learned]:
+        raise InputError(
+            f"{name} would test on photos that it trains on, such as {shared[0]}. "
+            "Take them out of path or test."
+        )
 
 
 def _trained(

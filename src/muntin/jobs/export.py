@@ -1,7 +1,7 @@
 """Convert stored results to other formats."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,9 +9,11 @@ from muntin.errors import InputError, OutputError, UsageError
 from muntin.export import labelme
 from muntin.export.formats import FORMATS, Format
 from muntin.io.atomic import write_atomically
+from muntin.io.folders import require_folder
 from muntin.io.results import read_result
 from muntin.jobs.buildings import Buildings
 from muntin.jobs.corrections import holds_other_work, labelme_content, store_corrections
+from muntin.jobs.places import with_ending
 from muntin.jobs.stored import stored_results, unique_name
 from muntin.progress import Report, silent
 from muntin.records.envelope import envelope_of
@@ -45,6 +47,13 @@ class ExportSummary:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
+    def add(self, other: "ExportSummary") -> None:
+        """Count in what was done for another result."""
+        self.results += other.results
+        self.files += other.files
+        self.notes += other.notes
+        self.problems += other.problems
+
 
 def export_results(
     inputs: Sequence[Path], output: Path, options: ExportOptions, report: Report = silent
@@ -54,6 +63,7 @@ def export_results(
         raise UsageError(f"--photos: {options.photos} is not a folder.")
     if options.depth_m is not None and not 0 < options.depth_m < float("inf"):
         raise UsageError("--depth-m must be a length above 0.")
+    require_folder(output)
     summary = ExportSummary()
     edited, others = _store_corrections(inputs, output, summary)
     merged = [each for each in options.formats if options.merge and each.holds == "results"]
@@ -63,14 +73,15 @@ def export_results(
     taken: set[str] = set()
     paths = []
     for stored in stored_results([*edited, *others], summary.problems, report):
-        name = (
-            stored.path.relative_to(output).with_suffix("")
-            if stored.path in edited
-            else stored.name
+        name = stored.path.relative_to(output).with_suffix("") if stored.path in edited else None
+        stem = output / unique_name((name or stored.name).as_posix(), taken)
+        photo = options.photos and options.photos / stored.result.file
+        summary.add(
+            write_exports(
+                stored.result, stem, single, photo=photo, depth_m=options.depth_m, inputs=named
+            )
         )
-        stem = output / unique_name(name.as_posix(), taken)
-        _export_one(stored.result, stem, single, options, named, summary)
-        review = _beside(stored.path.with_suffix(""), _LABELME)
+        review = stored.path.with_suffix(_LABELME.suffix)
         if _LABELME not in single and holds_other_work(review, stored.result):
             summary.notes.append(f"To use the corrections in {review}, name that file.")
         buildings.add(stored.path, stored.result)
@@ -84,15 +95,8 @@ def export_results(
     # One result or a few corrections must not replace what was made of a whole batch.
     is_batch = len(others) > 1 or any(path.is_dir() for path in others)
     summary.notes += buildings.write(output, replace=is_batch)
-    summary.results, summary.files = len(paths), summary.files + buildings.files
+    summary.files += buildings.files
     return summary
-
-
-def write_exports(result: Result, stem: Path, formats: Sequence[Format]) -> list[str]:
-    """Write ``<stem><suffix>`` in each format, and return what could not be made, in words."""
-    summary = ExportSummary()
-    _export_one(result, stem, formats, ExportOptions(formats), set(), summary)
-    return summary.problems
 
 
 def _store_corrections(
@@ -114,18 +118,21 @@ def _store_corrections(
     return edited, others
 
 
-def _export_one(
+def write_exports(
     result: Result,
     stem: Path,
     formats: Sequence[Format],
-    options: ExportOptions,
-    inputs: set[Path],
-    summary: ExportSummary,
-) -> None:
+    *,
+    photo: Path | None = None,
+    depth_m: float | None = None,
+    inputs: Collection[Path] = (),
+) -> ExportSummary:
+    """Write ``<stem><suffix>`` in each format, but never over one of the resolved ``inputs``."""
+    summary = ExportSummary(results=1)
     envelope = None
     if models := [each.name for each in formats if each.needs_scale]:
         try:
-            envelope = envelope_of([result], depth_m=options.depth_m)
+            envelope = envelope_of([result], depth_m=depth_m)
             if result.main.building_id is None:
                 summary.notes.append(f"{result.file}: {'; '.join(envelope.notes)}.")
         except InputError as error:
@@ -133,12 +140,12 @@ def _export_one(
             messages = summary.problems if result.status == "ok" else summary.notes
             messages.append(f"{result.file} as {', '.join(models)}: {error}.")
     for each in formats:
-        target = _beside(stem, each)
+        target = with_ending(stem, each.suffix)
         try:
             if inputs and target.resolve() in inputs:
                 raise InputError(f"{target} is an input, so it was left as it is.")
             if each is _LABELME:
-                content = _labelme_bytes(result, target, options.photos)
+                content = _labelme_bytes(result, target, photo)
             elif not each.needs_scale:
                 content = each.to_bytes(result)
             elif envelope:
@@ -149,23 +156,17 @@ def _export_one(
             summary.files += 1
         except (InputError, OutputError) as error:
             summary.problems.append(str(error))
+    return summary
 
 
-def _labelme_bytes(result: Result, target: Path, photos: Path | None) -> bytes:
+def _labelme_bytes(result: Result, target: Path, photo: Path | None) -> bytes:
     if holds_other_work(target, result):
         raise InputError(
             f"{target} holds corrections, so it was left as it is. "
             "Give that file to muntin export to take them in, or delete it."
         )
-    if photos is None:
+    if photo is None:
         return labelme.to_bytes(result)
-    photo = (photos / result.file).resolve()
-    if photo.drive != target.resolve().drive:
-        return labelme.to_bytes(result, photo.as_posix())
-    return labelme.to_bytes(
-        result, Path(os.path.relpath(photo, target.resolve().parent)).as_posix()
-    )
-
-
-def _beside(stem: Path, kind: Format) -> Path:
-    return stem.with_name(stem.name + kind.suffix)
+    photo, folder = photo.resolve(), target.resolve().parent
+    way = Path(os.path.relpath(photo, folder)) if photo.drive == folder.drive else photo
+    return labelme.to_bytes(result, way.as_posix())

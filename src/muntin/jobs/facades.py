@@ -1,7 +1,7 @@
 """Photos in, facades out."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from muntin import __version__
@@ -10,14 +10,14 @@ from muntin.errors import UsageError
 from muntin.export.formats import formats_named
 from muntin.export.overlay import overlay_jpeg
 from muntin.facade.parse import check_options, parse_photo
-from muntin.facade.scale import Known
+from muntin.facade.scale import Known, with_later_known
 from muntin.facade.segmenter import load_segmenter
 from muntin.io.photos import SUFFIXES
-from muntin.jobs.batch import Made, Summary, run_batch
+from muntin.jobs.batch import TABLE, Made, Maker, Summary, run_batch
 from muntin.jobs.inputs import Input, Inputs
-from muntin.jobs.photo_table import PhotoTable
+from muntin.jobs.photo_table import PhotoTable, check_corners
 from muntin.progress import Report, silent
-from muntin.records.result import Setting
+from muntin.records.result import Result, Setting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,11 +35,10 @@ class FacadeOptions:
 
     def __post_init__(self) -> None:
         check_options(self.rectify, self.method)
-        if self.corners is not None and len(self.corners) != 8:
-            raise UsageError("The corners are eight numbers: x1,y1,x2,y2,x3,y3,x4,y4.")
+        check_corners(self.corners)
 
 
-class FacadeMaker:
+class FacadeMaker(Maker):
     """Parses one photo at a time; threads may share it. ``threads`` is for each photo."""
 
     endings: Sequence[str] = (".mask.png", ".svg", ".overlay.jpg")
@@ -52,7 +51,7 @@ class FacadeMaker:
     def settings(self, source: Input) -> dict[str, Setting]:
         """All that decides the result besides the photo."""
         options = self._options
-        given = asdict(self.table.known_of(source)) | {"corners": options.corners}
+        given = asdict(self.table.known_of(source)) | {"corners": self._corners_of(source)}
         settings: dict[str, Setting] = {
             "muntin": __version__,
             "model_sha256": self._model.sha256,
@@ -66,7 +65,7 @@ class FacadeMaker:
 
     def make(self, source: Input) -> Made:
         """The photo's result, mask and overlay."""
-        options, flat = self._options, self._options.corners
+        options, flat = self._options, self._corners_of(source)
         parsed = parse_photo(
             source.path,
             model=self._model,
@@ -77,6 +76,18 @@ class FacadeMaker:
             **asdict(self.table.known_of(source)),
         )
         return Made(parsed.result, parsed.mask, overlay_jpeg(parsed.photo.pixels, parsed.result))
+
+    def amend(self, edited: Result, source: Input) -> Result:
+        """A length, azimuth or building id that is new since the edit is taken in."""
+        known, settings = self.table.known_of(source), self.settings(source)
+        given = {name: settings[name] for name in asdict(known) if name in settings}
+        if not edited.facades or all(edited.settings.get(n) == v for n, v in given.items()):
+            return edited
+        facades = with_later_known(edited.facades, known)
+        return replace(edited, facades=facades, settings=edited.settings | given)
+
+    def _corners_of(self, source: Input) -> tuple[float, ...] | None:
+        return self.table.corners_of(source) or self._options.corners
 
 
 def parse_photos(
@@ -98,10 +109,12 @@ def parse_photos(
         )
     if count > 1 and known.azimuth_deg is not None:
         raise UsageError(f"One azimuth cannot hold for {count} photos. Use a --table.")
+    if options.table and options.table.resolve() == (output / TABLE).resolve():
+        raise UsageError(f"The run would replace its --table {options.table}. Give it a copy.")
     cores = threads or usable_cores()
     workers = min(cores, count)
     maker = FacadeMaker(options, cores // workers)
     notes = maker.table.check(inputs)
     summary = run_batch(inputs, maker, formats, report, workers)
-    summary.notes = [*notes, *summary.notes]
+    summary.notes[:0] = notes
     return summary

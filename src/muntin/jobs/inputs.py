@@ -4,9 +4,11 @@ import hashlib
 import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from muntin.errors import UsageError
+from muntin.io.folders import require_folder, walk
 
 OWN_PICTURES = (".mask.png", ".overlay.jpg")
 
@@ -28,7 +30,7 @@ class Input:
 class Inputs:
     """Files as given, and those with one of ``suffixes`` in and below given folders.
 
-    Hidden files are passed over, and so is what earlier runs wrote to ``output``.
+    Hidden files are passed over, and so are ``output`` and the pictures of earlier runs.
     """
 
     given: Sequence[Path]
@@ -36,16 +38,17 @@ class Inputs:
     output: Path
 
     def __iter__(self) -> Iterator[Input]:
-        for path in dict.fromkeys(self.given):
-            if path.is_dir():
-                yield from self._below(path)
-            else:
-                yield Input(path, path.name)
+        for given in {path.absolute(): path for path in self.given}.values():
+            if given.is_dir():
+                for path in walk(given, without=self.output):
+                    if path.suffix.lower() in self.suffixes and not self._is_ours(path):
+                        yield Input(path, path.relative_to(given).as_posix())
+            elif len(self.given) == 1 or not self._is_ours(given):  # *.jpg names overlays too.
+                yield Input(given, given.name)
 
     def count(self) -> int:
         """How many there are. Having none is an error."""
-        if self.output.exists() and not self.output.is_dir():
-            raise UsageError(f"{self.output} is a file; the output must be a folder.")
+        require_folder(self.output)
         if not any(path.exists() for path in self.given):
             raise UsageError(f"There is no such file or folder: {', '.join(map(str, self.given))}")
         count = sum(1 for _ in self)
@@ -54,24 +57,14 @@ class Inputs:
             raise UsageError(f"No file in {', '.join(map(str, self.given))} ends in {endings}")
         return count
 
-    def _below(self, top: Path) -> Iterator[Input]:
-        output = self.output.resolve()
-        is_in_place = top.resolve() == output
-        for parent, folders, names in os.walk(top):
-            folder = Path(parent)
-            folders[:] = sorted(
-                f for f in folders if f[0] != "." and (folder / f).resolve() != output
-            )
-            for name in sorted(names):
-                path = folder / name
-                is_wanted = name[0] != "." and path.suffix.lower() in self.suffixes
-                if is_wanted and not (is_in_place and _is_own_output(path)):
-                    yield Input(path, path.relative_to(top).as_posix())
+    @cached_property
+    def _is_in_place(self) -> bool:
+        folders = (path if path.is_dir() else path.parent for path in self.given)
+        return self.output.resolve() in map(Path.resolve, folders)
 
-
-def _is_own_output(path: Path) -> bool:
-    return any(
-        path.name.endswith(ending)
-        and path.with_name(path.name.removesuffix(ending) + ".json").exists()
-        for ending in OWN_PICTURES
-    )
+    def _is_ours(self, path: Path) -> bool:
+        """A run's masks are no photos, but a run into another folder may regularize them anew."""
+        ending = next(filter(path.name.endswith, OWN_PICTURES), None)
+        if not (ending and path.with_name(path.name.removesuffix(ending) + ".json").exists()):
+            return False
+        return ".jpg" in self.suffixes or self._is_in_place

@@ -1,67 +1,103 @@
 """A CSV table that says what is known about each photo."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from muntin.errors import InputError, UsageError
 from muntin.facade.scale import Known
 from muntin.io.documents import suggestion
 from muntin.io.tables import Row, read_table
 from muntin.jobs.inputs import Input
+from muntin.records.walls import Names
 
 _DISTANCE = ("x1", "y1", "x2", "y2", "distance_m")
-_COLUMNS = ("width_m", "height_m", *_DISTANCE, "azimuth_deg", "orientation", "building_id")
+_COLUMNS = (
+    *("width_m", "height_m", *_DISTANCE),
+    *("azimuth_deg", "orientation", "building_id", "corners"),
+)
 _COMPASS = ("n", "nne", "ne", "ene", "e", "ese", "se", "sse")
 _COMPASS_POINTS = (*_COMPASS, "s", "ssw", "sw", "wsw", "w", "wnw", "nw", "nnw")
+
+
+def parse_numbers(text: str | None) -> tuple[float, ...] | None:
+    """Numbers with spaces, commas, semicolons or brackets between them."""
+    try:
+        return None if text is None else tuple(map(float, re.findall(r"[^\s,;()\[\]]+", text)))
+    except ValueError:
+        raise UsageError(f"'{text}' is not a list of numbers.") from None
+
+
+def check_corners(corners: tuple[float, ...] | None) -> None:
+    """Refuse what is not four points."""
+    if corners is not None and len(corners) != 8:
+        raise UsageError("The corners are eight numbers: x1,y1,x2,y2,x3,y3,x4,y4.")
+
+
+@dataclass(frozen=True)
+class _Line:
+    place: str
+    known: Known
+    corners: tuple[float, ...] | None = None
 
 
 class PhotoTable:
     """Rows by photo. A row's ``file`` is the photo's name, with or without folders and suffix."""
 
     def __init__(self, path: Path | None, for_all: Known) -> None:
-        self._for_all = for_all
-        self._rows: dict[str, tuple[str, Known]] = {}
+        self._for_all = _Line("", for_all)
+        self._lines: dict[str, _Line] = {}
         rows = read_table(path, ["file"]) if path else []
-        _check_columns(path, {column for row in rows for column in row.cells})
+        self._other_columns = _other_columns(path, rows) if path else []
         for row in rows:
             key = _key(row.text("file") or "")
-            if not key or key in self._rows:
+            if not key or key in self._lines:
                 raise row.error("file", "the photo is named twice" if key else "it is empty")
-            self._rows[key] = (row.place, replace(for_all, **_facts(row)))
+            self._lines[key] = _line_of(row, for_all)
 
     def known_of(self, source: Input) -> Known:
         """What the photo's row says, if it has one."""
-        key = self._key_of(source)
-        return self._rows[key][1] if key else self._for_all
+        return self._line_for(source).known
+
+    def corners_of(self, source: Input) -> tuple[float, ...] | None:
+        """The corners in the photo's row."""
+        return self._line_for(source).corners
 
     def check(self, inputs: Iterable[Input]) -> list[str]:
-        """Refuse a row that fits several photos, and a table that fits none; note unused rows."""
-        if not self._rows:
+        """Refuse a row that fits several photos, or a table that fits none; note what is unused."""
+        if not self._lines:
             return []
         used: dict[str, str] = {}
+        without_row = Names()
         for source in inputs:
-            if key := self._key_of(source):
-                if key in used:
-                    raise InputError(
-                        f"{self._rows[key][0]} fits both {used[key]} and {source.name}. "
-                        "Write the photo's folder and suffix too."
-                    )
-                used[key] = source.name
-        if not used:
-            place, _ = next(iter(self._rows.values()))
-            raise InputError(f"{place}: no row of the table names one of the photos.")
-        unused = [place for key, (place, _) in self._rows.items() if key not in used]
-        return [f"{len(unused)} rows name none of the photos, first {unused[0]}."] if unused else []
+            if not (place := self._line_for(source).place):
+                without_row.add(source.name)
+            elif place in used:
+                raise InputError(
+                    f"{place} fits both {used[place]} and {source.name}. "
+                    "Write the photo's folder and suffix too."
+                )
+            used[place] = source.name
+        unused = [line.place for line in self._lines.values() if line.place not in used]
+        if len(unused) == len(self._lines):
+            raise InputError(f"{unused[0]}: no row of the table names one of the photos.")
+        notes = [f"Rows that name no photo: {len(unused)}, first {each}." for each in unused[:1]]
+        if without_row.count:
+            notes.append(f"The table has no row for {without_row}.")
+        if self._other_columns:
+            notes.append(f"Columns that are not used: {', '.join(self._other_columns[:10])}.")
+        return notes
 
-    def _key_of(self, source: Input) -> str | None:
-        return next((key for key in _spellings(source) if key in self._rows), None)
+    def _line_for(self, source: Input) -> _Line:
+        spellings = _spellings(source) if self._lines else ()
+        return next((self._lines[key] for key in spellings if key in self._lines), self._for_all)
 
 
 def _key(name: str) -> str:
-    return name.replace("\\", "/").removeprefix("./").casefold()
+    """macOS stores an accented letter as two characters, a spreadsheet as one."""
+    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./").casefold()
 
 
 def _spellings(source: Input) -> Iterator[str]:
@@ -72,31 +108,40 @@ def _spellings(source: Input) -> Iterator[str]:
         yield from (str(tail), str(tail.with_suffix("")))
 
 
-def _check_columns(path: Path | None, columns: set[str]) -> None:
-    if path and not columns & set(_COLUMNS):
-        raise InputError(f"{path} needs rows, and some of the columns {', '.join(_COLUMNS)}.")
-    for column in sorted(columns - set(_COLUMNS)):
+def _other_columns(path: Path, rows: Iterable[Row]) -> list[str]:
+    """Those that say nothing to Muntin. One that looks like a slip for ours is an error."""
+    columns = {column for row in rows for column in row.cells}
+    others = sorted(columns - {*_COLUMNS, "file", ""})
+    for column in others:
         if hint := suggestion(column, set(_COLUMNS) - columns):
             raise InputError(f"{path} has the unknown column '{column}'.{hint}")
+    if not columns & set(_COLUMNS):
+        raise InputError(f"{path} needs rows, and some of the columns {', '.join(_COLUMNS)}.")
+    return others
 
 
-def _facts(row: Row) -> dict[str, Any]:
+def _line_of(row: Row, for_all: Known) -> _Line:
     distance = [number for column in _DISTANCE if (number := row.number(column)) is not None]
     try:
         known = Known(
             width_m=row.number("width_m"),
             height_m=row.number("height_m"),
             distance=tuple(distance) or None,
-            azimuth_deg=_azimuth(row, "azimuth_deg" if row.text("azimuth_deg") else "orientation"),
-            building_id=row.text("building_id"),
+            azimuth_deg=_azimuth(row, "azimuth_deg" if row.value("azimuth_deg") else "orientation"),
+            building_id=row.value("building_id"),
         )
+        check_corners(corners := parse_numbers(row.value("corners")))
     except UsageError as error:
         raise InputError(f"{row.place}: {error}") from None
-    return {name: value for name, value in asdict(known).items() if value is not None}
+    facts = {name: value for name, value in asdict(known).items() if value is not None}
+    return _Line(row.place, replace(for_all, **facts), corners)
 
 
 def _azimuth(row: Row, column: str) -> float | None:
-    letters = re.sub(r"orth|outh|ast|est|[\s-]", "", (row.text(column) or "").casefold())
-    return (
-        _COMPASS_POINTS.index(letters) * 22.5 if letters in _COMPASS_POINTS else row.number(column)
-    )
+    text = row.value(column) or ""
+    letters = re.sub(r"orth|outh|ast|est|[\s-]", "", text.casefold())
+    if letters in _COMPASS_POINTS:
+        return _COMPASS_POINTS.index(letters) * 22.5
+    if letters.isalpha():
+        raise row.error(column, f"'{text}' is neither degrees nor a direction such as N or SW")
+    return row.number(column)

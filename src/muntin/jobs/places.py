@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from muntin.errors import InputError
+from muntin.export.formats import FORMATS
 from muntin.io.results import read_result
 from muntin.jobs.inputs import OWN_PICTURES, Input
 from muntin.records.result import Result
 
 _LONGEST_STEM_BYTES = 200  # Leaves room for the endings within the usual limit of 255.
+_ENDINGS = (*OWN_PICTURES, *(each.suffix for each in FORMATS.values()))
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class Place:
     def file(self, ending: str) -> Path:
         """The output with this ending."""
         return with_ending(self.stem, ending)
+
+    @property
+    def is_beside_input(self) -> bool:
+        """Whether the outputs go among the user's own files."""
+        return self.stem.parent.resolve() == self.source.path.parent.resolve()
 
 
 def with_ending(stem: Path, ending: str) -> Path:
@@ -80,11 +87,10 @@ def _key(stem: Path) -> int:
 
 def _if_usable(source: Input, stem: Path) -> Place | None:
     if not with_ending(stem, ".json").exists():
-        # Among the inputs, files with our endings are the user's. Elsewhere a killed run left them.
-        is_in_place = stem.parent.resolve() == source.path.parent.resolve()
-        endings = (*OWN_PICTURES, ".svg") if is_in_place else ()
-        is_free = not any(with_ending(stem, ending).exists() for ending in endings)
-        return Place(source, stem, None) if is_free else None
+        # Among the inputs, files with our endings are the user's. Elsewhere they are left over.
+        place = Place(source, stem, None)
+        is_used = place.is_beside_input and any(place.file(each).exists() for each in _ENDINGS)
+        return None if is_used else place
     try:
         stored = read_result(with_ending(stem, ".json"))
         if PurePosixPath(stored.file).name != printable(source.path.name):

@@ -10,8 +10,9 @@ from muntin import __version__
 from muntin.classes import PLANT, UNLABELLED, WALL
 from muntin.cores import usable_cores
 from muntin.export.formats import formats_named
-from muntin.io.masks import SUFFIXES, parse_scheme, read_mask
-from muntin.jobs.batch import Made, Summary, run_batch
+from muntin.io.masks import SUFFIXES, read_mask
+from muntin.io.schemes import parse_scheme
+from muntin.jobs.batch import Made, Maker, Summary, run_batch
 from muntin.jobs.inputs import Input, Inputs
 from muntin.progress import Report, silent
 from muntin.records.facade import Facade
@@ -21,7 +22,7 @@ from muntin.shapes.regularization import Regularized, check_method, regularize
 from muntin.shapes.tracing import trace_region
 
 
-class MaskMaker:
+class MaskMaker(Maker):
     """Regularizes one mask file at a time."""
 
     endings: Sequence[str] = (".mask.png", ".svg")
@@ -37,11 +38,12 @@ class MaskMaker:
 
     def make(self, source: Input) -> Made:
         """The mask's result and its regularized form."""
-        shapes = regularize(read_mask(source.path, self._scheme), self._method)
-        height, width = shapes.mask.shape
-        return Made(
-            Result(file="", width=width, height=height, facades=_facades(shapes)), shapes.mask
-        )
+        given = read_mask(source.path, self._scheme)
+        shapes = regularize(given, self._method)
+        # Without a wall there is nothing to measure the windows against.
+        facades = _facades(shapes) if WALL in given else _without_outline(shapes)
+        height, width = given.shape
+        return Made(Result(file="", width=width, height=height, facades=facades), shapes.mask)
 
 
 def regularize_masks(
@@ -57,6 +59,11 @@ def regularize_masks(
     """Regularize masks and folders of masks into ``output``, skipping what is already there."""
     inputs, maker = Inputs(masks, SUFFIXES, output), MaskMaker(method, classes)
     return run_batch(inputs, maker, formats_named(export), report, threads or usable_cores())
+
+
+def _without_outline(shapes: Regularized) -> tuple[Facade, ...]:
+    doubt = "the mask has no wall, so there is no ratio"
+    return (Facade(elements=shapes.elements, doubts=(doubt,)),) if shapes.elements else ()
 
 
 def _facades(shapes: Regularized) -> tuple[Facade, ...]:

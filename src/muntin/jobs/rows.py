@@ -1,8 +1,12 @@
-"""A result as a row of ``facades.csv``."""
+"""The rows of ``facades.csv``."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
-from muntin.io.tables import Cell
+from muntin.errors import UsageError
+from muntin.io.results import read_results
+from muntin.io.tables import Cell, has_columns, stream_table
 from muntin.records.result import Result
 from muntin.records.structure import structure_of
 
@@ -13,6 +17,7 @@ COLUMNS = (
     *("hidden_share", "cut_off_share", "cut_sides", "width_m", "height_m", "area_m2"),
     *("building_id", "azimuth_deg", "latitude", "longitude", "edited", "result"),
 )
+_OWN_COLUMNS = ("file", "status", "result")
 
 
 def row_of(result: Result) -> dict[str, Cell]:
@@ -53,3 +58,36 @@ def row_of(result: Result) -> dict[str, Cell]:
             "cut_sides": " ".join(facade.cut_sides),
         }
     )
+
+
+def refuse_foreign(table: Path) -> None:
+    """A file of the table's name that no run wrote must not be replaced."""
+    if table.exists() and table.stat().st_size and not has_columns(table, _OWN_COLUMNS):
+        raise UsageError(
+            f"{table} is not the UTF-8 table of an earlier run, and would be replaced. "
+            "Move it, or give another --output."
+        )
+
+
+def earlier_rows(
+    table: Path, is_renewed: Callable[[Path], bool]
+) -> Iterator[tuple[dict[str, Cell], Result | None]]:
+    """The table's rows whose results are still there, but for those that are being renewed.
+
+    Most rows are copied. A result is read if it belongs to a building, has changed since, or a
+    spreadsheet has saved its numbers in a spelling of its own.
+    """
+    if not (table.exists() and table.stat().st_size):
+        return
+    written = table.stat().st_mtime_ns
+    for row in stream_table(table, _OWN_COLUMNS):
+        path = table.parent / (name := row.text("result") or "")
+        if not path.is_file() or is_renewed(path.with_suffix("")):
+            continue
+        is_current = row.separator == "," and path.stat().st_mtime_ns <= written
+        if is_current and not row.text("building_id"):
+            yield dict(row.cells), None
+            continue
+        for _, result in read_results([path]):
+            if isinstance(result, Result):
+                yield row_of(result) | {"result": name}, result

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from muntin.errors import InputError, UsageError
-from muntin.io.results import NotAResultError, read_result
+from muntin.errors import UsageError
+from muntin.io.results import read_results
 from muntin.progress import Report, silent
 from muntin.records.result import Result
 
@@ -23,25 +23,17 @@ def stored_results(
     inputs: Sequence[Path], problems: list[str], report: Report = silent
 ) -> Iterator[Stored]:
     """Each named file and each result in the named folders, once. Failures go to ``problems``."""
-    found: dict[Path, tuple[Path, Path | None]] = {}
-    for given in inputs:
-        if not given.exists():
-            raise UsageError(f"{given} does not exist.")
-        folder = given if given.is_dir() else None
-        for path in sorted(given.rglob("[!.]*.json")) if folder else [given]:
-            found.setdefault(path.resolve(), (path, folder))
-    for number, (path, folder) in enumerate(found.values()):
-        report("Reading results", number / len(found))
-        try:
-            result = read_result(path)
-        except InputError as error:
-            if folder is None and path.suffix.casefold() != ".json":
-                problems.append(f"{path} is not a result. Give the .json that muntin facade wrote.")
-            elif folder is None or not isinstance(error, NotAResultError):
-                problems.append(str(error))
+    if missing := [given for given in inputs if not given.exists()]:
+        raise UsageError(f"{missing[0]} does not exist.")
+    folders = [given for given in inputs if given.is_dir()]
+    for path, result in read_results(inputs, report):
+        if isinstance(result, Result):
+            folder = next(filter(path.is_relative_to, folders), path.parent)
+            yield Stored(path, path.relative_to(folder).with_suffix(""), result)
+        elif path.suffix.casefold() == ".json":
+            problems.append(str(result))
         else:
-            yield Stored(path, path.relative_to(folder or path.parent).with_suffix(""), result)
-    report("Reading results", 1)
+            problems.append(f"{path} is not a result. Give the .json that muntin facade wrote.")
 
 
 def unique_name(name: str, taken: set[str]) -> str:

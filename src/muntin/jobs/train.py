@@ -14,6 +14,7 @@ from muntin.cores import usable_cores
 from muntin.errors import ModelError, UsageError
 from muntin.export.html import data_address, render
 from muntin.io.atomic import write_atomically
+from muntin.io.folders import held, require_folder
 from muntin.io.labels.check import CheckedSet, check
 from muntin.io.labels.dataset import Problem
 from muntin.io.labels.files import files_under
@@ -109,9 +110,10 @@ def train(
     )
     run = _Run(options, _network(options, source), source, teacher, folder, report)
     run.schedule(0)  # A wrong device should not wait for the labels to be read.
-    model, outcome = _TASKS[options.task](paths, run)
-    write_model(model_path, model)
-    _write_report(outcome, options, network=run.network)
+    with held(folder, report):
+        model, outcome = _TASKS[options.task](paths, run)
+        write_model(model_path, model)
+        _write_report(outcome, options, network=run.network)
     return replace(outcome, model=model_path)
 
 
@@ -206,8 +208,7 @@ def _places(output: Path) -> tuple[Path, Path]:
     """The run's folder, and the model file."""
     is_model = output.suffix.lower() == SUFFIX
     folder = output.with_suffix(".run") if is_model else output
-    if folder.is_file():
-        raise UsageError(f"{folder} is a file. Give a folder for the model and its report.")
+    require_folder(folder)
     return folder, output if is_model else folder / f"model{SUFFIX}"
 
 

@@ -1,11 +1,20 @@
 """Ratios by building and orientation, weighted by true area: the rows of ``buildings.csv``."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from muntin.records.result import Result
-from muntin.records.walls import COMPASS, Names, View, Wall, Walls, orientation_of, remarks_on
+from muntin.records.walls import (
+    COMPASS,
+    Names,
+    View,
+    Wall,
+    Walls,
+    name_of,
+    orientation_of,
+    remarks_on,
+)
 
 _RATIOS = ("window_to_wall_ratio", "ratio_lower", "ratio_upper", "opening_ratio")
 BUILDING_COLUMNS = (
@@ -32,13 +41,13 @@ class BuildingRatios:
 
     def add(self, result: Result) -> None:
         """Count the facades that have a ``building_id``."""
-        for facade in result.facades:
+        for facade in result.facades or [result.main]:
             if facade.building_id is None:
                 continue
             walls = self._buildings[facade.building_id]
             # A side wall that a photo caught in passing must not void the building's ratio.
             if facade.ratio_bounds is None or not (facade.area_m2 or facade is result.main):
-                walls.left_out.add(f"{result.file} ({facade.id})")
+                walls.left_out.add(name_of(result, facade))
                 continue
             ratios = facade.window_to_wall_ratio or 0, *facade.ratio_bounds
             measures = _Measures(facade.area_m2, (*ratios, facade.opening_ratio or 0))
@@ -54,21 +63,11 @@ class BuildingRatios:
                     yield _row(building_id, point, facing, Names())
 
 
-def building_rows(results: Iterable[Result]) -> Iterator[BuildingRow]:
-    """The rows for a stream of results, with ``BUILDING_COLUMNS`` as keys."""
-    ratios = BuildingRatios()
-    for result in results:
-        ratios.add(result)
-    return ratios.rows()
-
-
 def _row(
     building_id: str, orientation: str, walls: list[Wall[_Measures]], left_out: Names
 ) -> BuildingRow:
     row: BuildingRow = dict.fromkeys(BUILDING_COLUMNS)
-    notes = remarks_on(walls)
-    if left_out.count:
-        notes.append(f"{left_out} left out for lack of a trusted plane or a scale")
+    notes = remarks_on(walls, left_out)
     unscaled = Names()
     for wall in walls:
         if wall.kept.area_m2 is None:
@@ -86,6 +85,7 @@ def _row(
         ]
         row |= {name: part / area for name, part in zip(_RATIOS, parts, strict=True)}
         row |= {"area_m2": area, "window_area_m2": parts[0], "door_area_m2": parts[-1] - parts[0]}
+    row |= {name: round(value, 4) for name, value in row.items() if isinstance(value, float)}
     return row | {
         "building_id": building_id,
         "orientation": orientation,

@@ -19,16 +19,16 @@ def plain_text(text: str) -> str:
 
 
 def draw(facades: Sequence[Facade], title: str = "") -> str:
-    """Facades side by side, in the main one's units. With a scale, it prints at 1 : 100."""
+    """Facades side by side, in the main one's units. In metres, it prints at 1 : 100."""
     groups: list[str] = []
     width = height = 0.0
-    metres = facades[0].metres_per_unit if facades else None
+    metres = _metres_per_unit(facades[0]) if facades else None
     for facade in facades:
         points = (*facade.outline, *(p for element in facade.elements for p in element.polygon))
         if not points:
             continue
         left, top, right, bottom = bounds_of(points)
-        own = facade.metres_per_unit
+        own = _metres_per_unit(facade)
         zoom = own / metres if own and metres else (height / max(bottom - top, 1) if groups else 1)
         # The main facade keeps its own coordinates.
         x, y = (
@@ -44,6 +44,10 @@ def draw(facades: Sequence[Facade], title: str = "") -> str:
         f'width="{_n(width * scale)}{unit}" height="{_n(height * scale)}{unit}">\n'
         f"<title>{_text(title)}</title>\n{''.join(groups)}</svg>\n"
     )
+
+
+def _metres_per_unit(facade: Facade) -> float | None:
+    return facade.metres_per_unit if facade.is_measurable else None
 
 
 def _group(facade: Facade, placing: str, line: float) -> str:

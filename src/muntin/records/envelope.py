@@ -14,7 +14,7 @@ from muntin.records.facade import Facade
 from muntin.records.openings import rings_of
 from muntin.records.plan import NotClosedError, along, close, eave_of, roof_over
 from muntin.records.result import Result
-from muntin.records.walls import View, Walls, remarks_on
+from muntin.records.walls import View, Walls, name_of, remarks_on
 
 _SOUTH = 180.0
 _LOOSE_SPACING_M = 5
@@ -78,21 +78,19 @@ def envelope_of(
     name = building_id
     for result in results:
         name = name or result.main.building_id or result.file
-        for facade in result.facades:
+        for facade in result.facades or [result.main]:
             if building_id not in (None, facade.building_id):
                 continue
             if facade.area_m2:
                 walls.add(View.of(result, facade), facade)
             else:
-                walls.left_out.add(f"{result.file} ({facade.id})")
+                walls.left_out.add(name_of(result, facade))
     if not walls.distinct:
         raise InputError(
             "it needs metres, and no facade has both a trusted plane and a scale. "
             "Run muntin facade with --width-m or another known length"
         )
-    notes = remarks_on(walls.distinct)
-    if walls.left_out.count:
-        notes.append(f"{walls.left_out} left out for lack of a trusted plane or a scale")
+    notes = remarks_on(walls.distinct, walls.left_out)
     elevations = [elevation_of(wall.kept, wall.view.name) for wall in walls.distinct]
     if any(wall.azimuth_deg is None for wall in elevations):
         notes.append("a wall without an azimuth is set to look south")

@@ -42,7 +42,11 @@ class Result:
     @property
     def main(self) -> Facade:
         """The main facade; without any, an empty one whose measures are ``None``."""
-        return self.facades[0] if self.facades else Facade(doubts=("no facade was found",))
+        if self.facades:
+            return self.facades[0]
+        given = self.settings.get("building_id")
+        building_id = given if isinstance(given, str) else None
+        return Facade(building_id=building_id, doubts=("no facade was found",))
 
     @property
     def status(self) -> Status:

@@ -7,6 +7,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, TypeAdapter, model_validator
 
 from muntin.io.documents import checked, read_toml
+from muntin.io.schemes import FILE_SUFFIXES
 
 _Name = Annotated[str, Field(pattern=r"^\w[\w .+-]{0,59}$")]
 
@@ -75,12 +76,11 @@ def read_plan(path: Path) -> Plan:
 
     def placed(given: Path | None) -> Path | None:
         text = os.path.expandvars(str(given).replace("\\", "/"))
-        return path.parent / Path(text).expanduser() if given else None
+        return path.parent / os.path.expanduser(text) if given else None  # noqa: PTH111
 
     def with_places(source: Source) -> Source:
         items = [item.strip() for item in (source.classes or "").split(",")]
-        is_file = (".toml", ".json")
-        classes = [str(placed(Path(i))) if i.lower().endswith(is_file) else i for i in items]
+        classes = [str(placed(Path(i))) if i.lower().endswith(FILE_SUFFIXES) else i for i in items]
         places = {"path": placed(source.path), "test": placed(source.test)}
         return source.model_copy(update=places | {"classes": ",".join(classes)})
 

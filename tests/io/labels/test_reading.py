@@ -9,7 +9,8 @@ from muntin.classes import BACKGROUND, BALCONY, DOOR, PLANT, UNLABELLED, WALL, W
 from muntin.errors import InputError, UsageError
 from muntin.io.labels.mapping import parse_mapping
 from muntin.io.labels.reading import read_data_set, read_data_sets
-from muntin.io.masks import parse_scheme, read_mask
+from muntin.io.masks import read_mask
+from muntin.io.schemes import parse_scheme
 from tests.labelled import facade, photo_of, save, write_mask_set
 
 PHOTO = np.zeros((16, 16, 3), np.uint8)

@@ -5,10 +5,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from muntin.errors import InputError
 from muntin.io import photos
+from muntin.io.folders import walk
 from muntin.io.labels.dataset import Entry, Problem
 
 MAX_FILES = 1_000_000
@@ -25,18 +27,9 @@ _COPY = re.compile(r"(?<=.)(_scaled_|_(jpe?g|png)\.rf\.|[_-](crop|tile|patch|aug
 
 def files_under(folder: Path) -> list[Path]:
     """All files in a folder and below it, but hidden ones."""
-    files: list[Path] = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        here = Path(parent).resolve()
-        folders[:] = [
-            name
-            for name in folders
-            if not name.startswith((".", "__MACOSX"))
-            and not here.is_relative_to((here / name).resolve())
-        ]
-        files += [Path(parent, name) for name in names if not name.startswith(".")]
-        if len(files) > MAX_FILES:
-            raise InputError(f"{folder} holds more than {MAX_FILES:,} files. Name a folder in it.")
+    files = list(islice(walk(folder, follow_links=True), MAX_FILES + 1))
+    if len(files) > MAX_FILES:
+        raise InputError(f"{folder} holds more than {MAX_FILES:,} files. Name a folder in it.")
     return sorted(files)
 
 

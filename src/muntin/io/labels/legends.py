@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from muntin.classes import UNLABELLED
-from muntin.io.masks import Value
+from muntin.io.schemes import Value
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from muntin.classes import BACKGROUND, BALCONY, DOOR, ID_OF, PLANT, UNLABELLED, WALL, WINDOW
+from muntin.classes import BACKGROUND, BALCONY, DOOR, PLANT, UNLABELLED, WALL, WINDOW
 from muntin.errors import InputError, UsageError
-from muntin.io.documents import read_json, read_toml, suggestion
+from muntin.io.documents import suggestion
 from muntin.io.labels.dataset import Subclass
-from muntin.io.masks import Scheme, parse_scheme
+from muntin.io.schemes import Scheme, classes_by_key, names_a_value, scheme_of, words_and_pairs
 
 DECORATION = ("cornice", "sill", "deco", "molding", "pillar", "column")
 """Wall, but no facade of its own."""
@@ -33,8 +33,6 @@ _USUAL = {word: class_id for class_id, words in _WORDS.items() for word in words
 _PAPER = {"sill": WINDOW, "shop": WINDOW, "background": BACKGROUND} | dict.fromkeys(
     ("roof", "chimney", "outlier"), WALL
 )
-_CLASSES = ID_OF | {"fence": BALCONY, "unlabelled": UNLABELLED}
-_IS_VALUE = re.compile(r"-?\d+|#[0-9a-fA-F]{6}")
 
 
 def plain(label: str) -> str:
@@ -102,42 +100,22 @@ def parse_mapping(text: str | None) -> ClassMapping:
 
     A label may be a mask's value, a colour such as ``#ff8000``, or ``*`` for all unknown names.
     """
-    words, pairs = _words_and_pairs(text or "")
+    words, pairs = words_and_pairs(text or "")
     for word in words:
         if word not in ("paper", *SCHEME_NAMES):
             raise UsageError(
                 f"Cannot read the classes '{word}'. Give paper, {', '.join(SCHEME_NAMES)}, "
                 "a TOML or JSON file, or pairs such as fenster=window,7=door."
             )
-    values, names = [], {}
-    for label, name in pairs:
-        if _IS_VALUE.fullmatch(label) or _IS_VALUE.fullmatch(name):
-            values.append(f"{label}={name}")
-        elif name.lower() in _CLASSES:
-            names[label if label == "*" else plain(label)] = _CLASSES[name.lower()]
-        else:
-            hint = suggestion(name, _CLASSES) or f" The classes are {', '.join(_CLASSES)}."
-            raise UsageError(f"'{label}' cannot count as '{name}'.{hint}")
+    names = classes_by_key(
+        (label if label == "*" else plain(label), label, name)
+        for label, name in pairs
+        if not names_a_value((label, name))
+    )
     return ClassMapping(
         other=names.pop("*", None),
         names=names,
-        values=parse_scheme(",".join(values)) if values else None,
+        values=scheme_of(filter(names_a_value, pairs)) or None,
         scheme_name=next((word for word in words if word != "paper"), None),
         is_paper="paper" in words,
     )
-
-
-def _words_and_pairs(text: str) -> tuple[list[str], list[tuple[str, str]]]:
-    words, pairs = [], []
-    for item in filter(None, map(str.strip, re.split("[,;]", text))):
-        label, equals, name = item.rpartition("=")
-        if item.lower().endswith((".toml", ".json")):
-            table = (read_toml if item.lower().endswith(".toml") else read_json)(Path(item))
-            if not isinstance(table, dict):
-                raise UsageError(f'{item} must map labels to classes, such as "fenster": "window".')
-            pairs += [(key.strip(), str(value).strip()) for key, value in table.items()]
-        elif equals:
-            pairs.append((label.strip(), name.strip()))
-        else:
-            words.append(item.lower())
-    return words, pairs

@@ -18,12 +18,13 @@ from muntin.io.labels.dataset import DataSet, Entry, Labels, Problem, hides_of
 from muntin.io.labels.drawn import labels_of_indices
 from muntin.io.labels.legends import LEGENDS, Legend
 from muntin.io.labels.mapping import ClassMapping
-from muntin.io.masks import Scheme, parse_scheme, read_mask
+from muntin.io.masks import read_mask
+from muntin.io.schemes import Scheme, Value, parse_scheme
 
 _MASK_ENDING = re.compile(r"(?<=.)[._-](mask|labels?|gt|seg|pred|prediction)$", re.IGNORECASE)
 _NAME_LISTS = ("class_names.txt", "label_names.txt")
 _SAMPLES = 6
-_OUR_IDS: dict[masks.Value, str] = dict([*enumerate(NAMES), (UNLABELLED, "unlabelled")])
+_OUR_IDS: dict[Value, str] = dict([*enumerate(NAMES), (UNLABELLED, "unlabelled")])
 
 
 def mask_name(root: Path, mask: Path) -> str:
@@ -138,7 +139,7 @@ def _legend_of(
     return next((each for each in fitting if _fits(samples, each.colours)), None)
 
 
-def _fits(samples: Sequence[Path], values: Mapping[masks.Value, str]) -> bool:
+def _fits(samples: Sequence[Path], values: Mapping[Value, str]) -> bool:
     """Whether most of the masks hold only these values, and more than one of them."""
     scheme = {value: index for index, value in enumerate(values)}
     votes = 0

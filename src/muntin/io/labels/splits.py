@@ -100,8 +100,7 @@ def read_split(path: Path, sets: Sequence[DataSet]) -> Split:
         part = _OTHER_SPELLINGS.get(part, part)
         if part not in PARTS:
             raise row.error("part", f"'{part}' is none of {', '.join(PARTS)}")
-        # A name that starts like a formula is written with an apostrophe before it.
-        key = row.text("data_set"), (row.text("name") or "").removeprefix("'")
+        key = row.text("data_set"), row.text("name") or ""
         if listed.setdefault(key, part) != part:
             raise row.error("name", f"'{key[1]}' is in two parts")
     split = {}
