@@ -77,3 +77,17 @@ def test_a_misspelt_class_and_a_pickle_are_refused(tmp_path):
     np.save(tmp_path / "a.npy", np.array([[{}]], object))
     with pytest.raises(InputError, match=r"a\.npy"):
         read_mask(tmp_path / "a.npy")
+
+
+@pytest.mark.parametrize("content", [b"PK\x03\x04", b"\x93NUMPY\x01\x00\x02\x00{\n", b""])
+def test_a_damaged_array_file_is_named(tmp_path, content):
+    (tmp_path / "a.npy").write_bytes(content)
+    with pytest.raises(InputError, match=r"Cannot read a\.npy"):
+        read_mask(tmp_path / "a.npy")
+
+
+def test_a_value_may_not_have_two_classes(tmp_path):
+    (twice := tmp_path / "a,b.json").write_text('{"1": "window", "1": "door"}')
+    for text in ("1=window,door=1", str(twice)):
+        with pytest.raises(ValueError, match=r"'1' (is given|has) two"):
+            parse_scheme(text)

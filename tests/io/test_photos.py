@@ -91,3 +91,8 @@ def test_a_huge_picture_is_refused_before_it_is_decoded(tmp_path):
     (tmp_path / "a.pgm").write_bytes(b"P5 30000 30000 255 ")
     with pytest.raises(InputError, match="megapixels"):
         read_photo(tmp_path / "a.pgm")
+
+
+def test_a_damaged_colour_profile_does_not_cost_the_photo(tmp_path):
+    Image.new("CMYK", (8, 8), (0, 255, 255, 0)).save(tmp_path / "a.jpg", icc_profile=b"x" * 200)
+    assert read_photo(tmp_path / "a.jpg").pixels[0, 0].tolist() == pytest.approx([255, 0, 0], abs=3)

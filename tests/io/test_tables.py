@@ -13,6 +13,7 @@ from muntin.io.tables import read_table, write_table
         "\ufeffFile;Width (m)\r\n\r\na.jpg;12,5\r\n;\r\n",
         "Survey, north side\n\nwidth_m\tFILE\n 12.5\ta.jpg\n",
         'file, width_m,\n"a.jpg", "12,5",\n',
+        "file,width_m\na.jpg,12.5 m\n",
     ],
 )
 def test_tables_as_people_save_them(tmp_path, text):
@@ -27,6 +28,7 @@ def test_tables_as_people_save_them(tmp_path, text):
         ('file,width_m\na,"1,234"\n', "line 2, column width_m: '1,234' could be"),
         ("file,width_m\na,12,5\n", "more cells"),
         ("file,width_m\na,12 ft\n", "not a plain number"),
+        ("file,width_m\na,12 mm\n", "not a plain number"),
         ("photo,width_m\na,1\n", "header"),
         ("file,width_m,Width m\na,1,2\n", "twice"),
     ],
@@ -41,3 +43,4 @@ def test_text_never_becomes_a_formula(tmp_path):
     write_table(tmp_path / "a.csv", "abcd", [{"a": "=1+1", "b": -2.5, "c": None, "d": "@x"}])
     with (tmp_path / "a.csv").open() as file:
         assert list(csv.reader(file))[1] == ["'=1+1", "-2.5", "", "'@x"]
+    assert read_table(tmp_path / "a.csv", "a")[0].text("a") == "=1+1"

@@ -29,6 +29,6 @@ def to_bytes(results: Iterable[Result]) -> bytes:
 def _rows(results: Iterable[Result]) -> Iterator[dict[str, object]]:
     for result in results:
         elements = (element for facade in result.facades for element in facade.elements)
-        file = plain_text(result.file)
         for row, element in zip(facade_rows([result], element_cells), elements, strict=True):
-            yield {**row, "file": file, "polygon_wkb": element.geometry.wkb}
+            texts = {name: plain_text(cell) for name, cell in row.items() if isinstance(cell, str)}
+            yield {**row, **texts, "polygon_wkb": element.geometry.wkb}

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import cv2
 import numpy as np
+from numpy.lib.format import open_memmap
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -88,7 +90,7 @@ def _read_values(path: Path) -> tuple[NDArray[Any], list[tuple[int, int, int]] |
     palette = None
     try:
         if path.suffix.lower() == ".npy":
-            values = np.load(path, mmap_mode="r", allow_pickle=False)
+            values = np.asarray(open_memmap(path, mode="r"))
         else:
             with open_image(path) as image:
                 values = np.asarray(image.getchannel(0) if image.mode == "LA" else image)
@@ -97,7 +99,7 @@ def _read_values(path: Path) -> tuple[NDArray[Any], list[tuple[int, int, int]] |
                     palette = [(flat[at], flat[at + 1], flat[at + 2]) for at in range(0, 768, 3)]
     except InputError:
         raise
-    except (OSError, ValueError, EOFError, SyntaxError) as error:
+    except (OSError, ValueError, EOFError, SyntaxError, TokenError) as error:
         raise InputError(f"Cannot read {path.name}: {error}") from None
     is_rgb = values.ndim == 3 and values.shape[2] in (3, 4)
     if values.ndim == 3 and not is_rgb and 1 in (values.shape[0], values.shape[2]):

@@ -3,9 +3,11 @@
 import functools
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
 from muntin.errors import InputError
@@ -13,6 +15,7 @@ from muntin.io.atomic import write_atomically
 from muntin.io.documents import checked, read_json
 from muntin.io.folders import walk
 from muntin.progress import Report, silent
+from muntin.records.facade import Facade
 from muntin.records.result import Result
 
 # Written for readers of the file, and worked out again on reading.
@@ -20,6 +23,7 @@ MEASURES = (
     *("window_to_wall_ratio", "opening_ratio", "ratio_bounds", "aspect_ratio", "hidden_share"),
     *("width_m", "height_m", "area_m2", "needs_review"),
 )
+_LARGEST_NUMBER = 1e12
 
 
 class NotAResultError(InputError):
@@ -27,14 +31,14 @@ class NotAResultError(InputError):
 
 
 @functools.cache
-def _adapter() -> TypeAdapter[list[Result]]:
-    # In a list, since only then may the settings be given from outside the dataclass.
-    return TypeAdapter(list[Result], config=ConfigDict(allow_inf_nan=False))
+def _adapter() -> TypeAdapter[Result]:
+    # In a union, since only then may the settings be given from outside the dataclass.
+    return TypeAdapter(Result | None, config=ConfigDict(allow_inf_nan=False))
 
 
 def to_document(result: Result) -> dict[str, Any]:
     """A result as plain JSON values, with its status and each facade's measures."""
-    document: dict[str, Any] = _adapter().dump_python([result], mode="json", warnings=False)[0]
+    document: dict[str, Any] = _adapter().dump_python(result, mode="json", warnings=False)
     for facade, stored in zip(result.facades, document["facades"], strict=True):
         stored["measures"] = {name: getattr(facade, name) for name in MEASURES}
     return document | {"status": result.status}
@@ -47,7 +51,25 @@ def from_document(document: Any, source: object) -> Result:
     version = document.get("format_version")
     if isinstance(version, int) and version > 1:
         raise InputError(f"{source} is from a newer Muntin. Upgrade to read it.")
-    return checked(_adapter(), [document], source)[0]
+    result = checked(_adapter(), document, source)
+    for facade in result.facades:
+        if flaw := _flaw_of(facade):
+            raise InputError(f"{source}: facade {facade.id} has {flaw}.")
+    return result
+
+
+def _flaw_of(facade: Facade) -> str | None:
+    """What a program that changed the file may have got wrong, and no type tells."""
+    rings = [facade.outline, *facade.hidden]
+    rings += (ring for element in facade.elements for ring in (element.polygon, *element.holes))
+    numbers = chain.from_iterable(chain(*rings, facade.homography))
+    if max(facade.metres_per_unit or 0, *map(abs, numbers)) > _LARGEST_NUMBER:
+        return f"a coordinate or scale beyond {_LARGEST_NUMBER:.0e}"
+    if abs(np.linalg.det(facade.homography)) < _LARGEST_NUMBER**-3:
+        return "a homography that cannot be inverted"
+    if len({element.id for element in facade.elements}) < len(facade.elements):
+        return "two elements with one id"
+    return None
 
 
 def write_result(path: Path, result: Result) -> None:

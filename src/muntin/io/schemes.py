@@ -1,5 +1,6 @@
 """What a mask's values or a data set's labels stand for, as ``--classes`` says it."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -42,7 +43,8 @@ def parse_scheme(text: str) -> Scheme:
 
 def words_and_pairs(text: str) -> tuple[list[str], list[Pair]]:
     """A list's single words, and its ``label=class`` pairs with those of the files it names."""
-    is_one_file = text.lower().endswith(FILE_SUFFIXES) and Path(text).is_file()
+    # A path may hold a comma. Path.is_file raises on a long list.
+    is_one_file = text.lower().endswith(FILE_SUFFIXES) and os.path.isfile(text)  # noqa: PTH113
     words, pairs = [], []
     for item in [text] if is_one_file else filter(None, map(str.strip, re.split("[,;]", text))):
         label, sign, name = item.rpartition("=" if "=" in item else ":")

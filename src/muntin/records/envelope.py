@@ -19,6 +19,7 @@ from muntin.records.walls import View, Walls, name_of, remarks_on
 _SOUTH = 180.0
 _LOOSE_SPACING_M = 5
 _LEAST_STOREY_M = 2
+_WALL_SIDES_M = (0.05, 10_000)
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ def envelope_of(
         for facade in result.facades or [result.main]:
             if building_id not in (None, facade.building_id):
                 continue
-            if facade.area_m2:
+            if facade.width_m and facade.height_m:
+                _require_wall_size(facade.width_m, facade.height_m, name_of(result, facade))
                 walls.add(View.of(result, facade), facade)
             else:
                 walls.left_out.add(name_of(result, facade))
@@ -104,6 +106,11 @@ def envelope_of(
     origins = accumulate(map(max, pairwise(reach)), initial=0.0)
     placed = (PlacedWall(w, np.array([x, 0.0])) for w, x in zip(elevations, origins, strict=True))
     return Envelope(name or "", tuple(placed), tuple(notes))
+
+
+def _require_wall_size(width_m: float, height_m: float, name: str) -> None:
+    if not all(_WALL_SIDES_M[0] <= side <= _WALL_SIDES_M[1] for side in (width_m, height_m)):
+        raise InputError(f"{name} is {width_m:.3g} × {height_m:.3g} m, so its scale is wrong")
 
 
 def _closed(

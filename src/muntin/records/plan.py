@@ -83,9 +83,7 @@ def _missing(walls: Sequence[Elevation], eave: float, depth_m: float | None) -> 
     opposite = [_opposite(wall) for wall in walls] if is_one_sided else []
     if all(min(angle, 180 - angle) <= SAME_DIRECTION_DEG for angle in angles):
         if depth_m is None:
-            raise NotClosedError(
-                "no photo shows the depth; give muntin export --depth-m"
-            )
+            raise NotClosedError("no photo shows the depth; give muntin export --depth-m")
         side = shapely.box(0, 0, depth_m, eave)
         return [*opposite, _blank(azimuths[0] + 90, side), _blank(azimuths[0] - 90, side)]
     if opposite:
