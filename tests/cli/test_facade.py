@@ -60,6 +60,43 @@ def test_a_table_gives_each_photo_its_scale_and_building(tmp_path, muntin_comman
     assert (tmp_path / "out/buildings.csv").exists()
 
 
+def test_an_audit_is_corrected_and_then_measured(tmp_path, muntin_command, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(PICTURE).save("süd.jpg")
+    (tmp_path / "east.jpg").touch()
+
+    def run(width):
+        sizes = f"su\u0308d,{width},150 150 930 150 930 820 150 820,A\neast,10,,A\n"
+        (tmp_path / "sizes.csv").write_text(f"file,width_m,corners,building_id\n{sizes}", "utf-8")
+        call = "facade . -o out --model fast --table sizes.csv --export labelme"
+        muntin_command(*call.split())
+        return muntin.read_result("out/süd.json").main
+
+    first = run("")
+    assert (first.plane, first.width_m) == ("corners", None)
+    assert "east.jpg left out" in (tmp_path / "out/buildings.csv").read_text("utf-8")
+    review = tmp_path / "out/süd.labelme.json"
+    labels = json.loads(review.read_text())
+    assert labels["imagePath"] == "../süd.jpg"
+    del labels["shapes"][1]
+    review.write_text(json.dumps(labels))
+    muntin_command("export", review, "-o", "out")
+    second = run("15.6 m")
+    assert len(second.elements) == len(first.elements) - 1
+    assert second.width_m == pytest.approx(15.6)
+
+
+def test_overlays_are_no_photos_and_a_table_is_never_replaced(tmp_path, muntin_command):
+    Image.fromarray(PICTURE).save(tmp_path / "a.jpg")
+    (sizes := tmp_path / "buildings.csv").write_text(mine := "file,building_id\na,A\n")
+    call = ["facade", tmp_path, "--model", "fast", "--table"]
+    for output in (tmp_path, tmp_path / "again"):
+        assert muntin_command(*call, sizes, "-o", output).returncode == 0
+        assert list(rows(output)) == ["a.jpg"]
+    assert sizes.read_text() == mine
+    assert muntin_command(*call, tmp_path / "facades.csv", "-o", tmp_path).returncode == 2
+
+
 def test_the_position_is_kept_only_when_asked_for(tmp_path, muntin_command):
     exif = Image.Exif()
     exif.get_ifd(0x8825).update({1: "N", 2: (47.0, 30.0, 0.0), 3: "E", 4: (8.0, 15.0, 0.0)})

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import threading
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,6 +12,8 @@ import pytest
 from PIL import Image
 
 import muntin
+from muntin.errors import OutputError, UsageError
+from muntin.io.folders import held
 from muntin.io.results import result_schema
 from muntin.jobs.regularize import regularize_masks
 
@@ -134,6 +137,84 @@ def test_writing_among_the_inputs_harms_none(tmp_path):
     for _ in range(2):
         assert regularize_masks([tmp_path], tmp_path).statuses == {"ok": 3}
     assert all(path.read_bytes() == content for path, content in before.items())
+
+
+def test_a_drawing_or_table_of_the_users_own_is_not_replaced(tmp_path):
+    save_mask(tmp_path / "a.png")
+    (tmp_path / "a.dxf").write_text("mine")
+    regularize_masks([tmp_path], tmp_path, export=["dxf"])
+    assert rows(tmp_path)[0]["result"] == "a.png.json"
+    (tmp_path / "facades.csv").write_text("mine")
+    with pytest.raises(UsageError, match="would be replaced"):
+        regularize_masks([tmp_path], tmp_path)
+    assert (tmp_path / "a.dxf").read_text() == (tmp_path / "facades.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("writes", range(5))
+def test_a_full_disk_at_any_write_leaves_what_a_rerun_finishes(tmp_path, monkeypatch, writes):
+    save_mask(tmp_path / "a.png")
+    move, room = Path.replace, iter(range(writes))
+
+    def move_while_there_is_room(draft, target):
+        if next(room, None) is None:
+            raise OSError(28, "No space left on device")
+        move(draft, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", move_while_there_is_room)
+        with pytest.raises(OutputError, match="No space"):
+            regularize_masks([tmp_path], tmp_path)
+    assert regularize_masks([tmp_path], tmp_path).statuses == {"ok": 1}
+    names = {path.name for path in tmp_path.iterdir()} - {".muntin.lock"}
+    assert names == {"a.png", "a.json", "a.mask.png", "a.svg", "facades.csv"}
+
+
+def test_a_second_run_into_a_folder_waits(tmp_path):
+    save_mask(tmp_path / "a.png")
+    waits = threading.Event()
+    call = [tmp_path / "a.png"], tmp_path / "out", lambda stage, share: waits.set()
+    second = threading.Thread(target=regularize_masks, args=call)
+    with held(tmp_path / "out"):
+        second.start()
+        assert waits.wait(30)
+        assert not (tmp_path / "out/a.json").exists()
+    second.join()
+    assert len(rows(tmp_path / "out")) == 1
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_rows_of_earlier_runs_outlast_a_spreadsheet_and_a_name_like_a_formula(tmp_path, separator):
+    for name in ("=a.png", "b.png"):
+        save_mask(tmp_path / name)
+        regularize_masks([tmp_path / name], tmp_path / "out")
+        table = tmp_path / "out/facades.csv"
+        saved = table.read_text()
+        if name != "b.png" and separator == ";":
+            table.write_text(saved.replace(",", ";").replace("0.1", "0,1"))
+    found = [(row["file"], row["opening_ratio"]) for row in rows(tmp_path / "out")]
+    assert found == [("b.png", "0.1"), ("'=a.png", "0.1")]
+
+
+def test_exports_that_a_rerun_outdates_are_named(tmp_path):
+    save_mask(tmp_path / "a.png")
+    regularize_masks([tmp_path / "a.png"], tmp_path / "out", export=["schedule"])
+    save_mask(tmp_path / "a.png", 20)
+    (note,) = regularize_masks([tmp_path / "a.png"], tmp_path / "out").notes
+    assert "--export schedule" in note
+
+
+def test_windows_without_a_wall_have_no_ratio(tmp_path):
+    mask = save_mask(tmp_path / "a.png")
+    Image.fromarray(mask * (mask == 3)).save(tmp_path / "a.png")
+    facade = regularize_masks([tmp_path / "a.png"], tmp_path / "out").last.main
+    assert (facade.window_to_wall_ratio, len(facade.elements)) == (None, 1)
+
+
+def test_a_mask_of_noise_is_refused(tmp_path):
+    mask = np.full((460, 460), 2, np.uint8)
+    mask[::2, ::2] = 3
+    Image.fromarray(mask).save(tmp_path / "a.png")
+    assert "50,000 shapes" in regularize_masks([tmp_path / "a.png"], tmp_path / "out").problems[0]
 
 
 @pytest.mark.parametrize("arguments", [["missing.png"], ["."], ["a.png", "--method", "best"]])

@@ -13,8 +13,9 @@ from muntin.facade.parse import check_options, parse_photo
 from muntin.facade.scale import Known, with_later_known
 from muntin.facade.segmenter import load_segmenter
 from muntin.io.photos import SUFFIXES
-from muntin.jobs.batch import TABLE, Made, Maker, Summary, run_batch
+from muntin.jobs.batch import TABLE, Summary, run_batch
 from muntin.jobs.inputs import Input, Inputs
+from muntin.jobs.making import Made, Maker
 from muntin.jobs.photo_table import PhotoTable, check_corners
 from muntin.progress import Report, silent
 from muntin.records.result import Result, Setting

@@ -12,6 +12,7 @@ from muntin.export.html import data_address, render
 from muntin.facade.layout import TRAITS, layout_of
 from muntin.facade.patterns import MOST_CLUSTERS, Clusters, cluster, most_like
 from muntin.io.atomic import write_atomically
+from muntin.io.folders import held, require_folder
 from muntin.io.results import read_result
 from muntin.io.tables import Cell, write_table
 from muntin.jobs.stored import stored_results
@@ -74,13 +75,13 @@ def find_patterns(
     """Write patterns.csv, clusters.csv, patterns.html and, with ``like``, similar.csv."""
     if count is not None and not 1 <= count <= MOST_CLUSTERS:
         raise UsageError(f"The number of clusters must be from 1 to {MOST_CLUSTERS}.")
+    require_folder(output)
     wanted = _wanted(like) if like else None
     summary = PatternSummary()
     entries, traits, vectors = _read(inputs, summary, report)
     clusters = cluster(vectors, count)
     summary.facades, summary.clusters = len(entries), len(clusters)
-    sections = [_similar(entries, vectors, *wanted, top, output)] if wanted else []
-    groups = []
+    sections, groups = [], []
     for label in range(len(clusters)):
         members = clusters.members(label)
         usual = _named(np.median(traits[members], axis=0))
@@ -89,11 +90,14 @@ def find_patterns(
         groups.append(
             {"cluster": label + 1, "count": len(members), **usual, **entries[members[0]].names}
         )
-    write_table(output / "clusters.csv", ("cluster", "count", *TRAITS, *_NAMES), groups)
     columns = (*_NAMES, "cluster", "distance", *TRAITS)
-    write_table(output / "patterns.csv", columns, _rows(entries, traits, clusters))
-    page = render("patterns.html", summary=str(summary), sections=sections)
-    write_atomically(output / "patterns.html", page)
+    with held(output, report):
+        if wanted:
+            sections.insert(0, _similar(entries, vectors, *wanted, top, output))
+        write_table(output / "clusters.csv", ("cluster", "count", *TRAITS, *_NAMES), groups)
+        write_table(output / "patterns.csv", columns, _rows(entries, traits, clusters))
+        page = render("patterns.html", summary=str(summary), sections=sections)
+        write_atomically(output / "patterns.html", page)
     return summary
 
 

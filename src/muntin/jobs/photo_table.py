@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from muntin.errors import InputError, UsageError
 from muntin.facade.scale import Known
+from muntin.io.azimuths import azimuth_in
 from muntin.io.documents import suggestion
 from muntin.io.tables import Row, read_table
 from muntin.jobs.inputs import Input
@@ -18,8 +19,6 @@ _COLUMNS = (
     *("width_m", "height_m", *_DISTANCE),
     *("azimuth_deg", "orientation", "building_id", "corners"),
 )
-_COMPASS = ("n", "nne", "ne", "ene", "e", "ese", "se", "sse")
-_COMPASS_POINTS = (*_COMPASS, "s", "ssw", "sw", "wsw", "w", "wnw", "nw", "nnw")
 
 
 def parse_numbers(text: str | None) -> tuple[float, ...] | None:
@@ -122,12 +121,13 @@ def _other_columns(path: Path, rows: Iterable[Row]) -> list[str]:
 
 def _line_of(row: Row, for_all: Known) -> _Line:
     distance = [number for column in _DISTANCE if (number := row.number(column)) is not None]
+    direction = "azimuth_deg" if row.value("azimuth_deg") else "orientation"
     try:
         known = Known(
             width_m=row.number("width_m"),
             height_m=row.number("height_m"),
             distance=tuple(distance) or None,
-            azimuth_deg=_azimuth(row, "azimuth_deg" if row.value("azimuth_deg") else "orientation"),
+            azimuth_deg=azimuth_in(row, direction),
             building_id=row.value("building_id"),
         )
         check_corners(corners := parse_numbers(row.value("corners")))
@@ -135,13 +135,3 @@ def _line_of(row: Row, for_all: Known) -> _Line:
         raise InputError(f"{row.place}: {error}") from None
     facts = {name: value for name, value in asdict(known).items() if value is not None}
     return _Line(row.place, replace(for_all, **facts), corners)
-
-
-def _azimuth(row: Row, column: str) -> float | None:
-    text = row.value(column) or ""
-    letters = re.sub(r"orth|outh|ast|est|[\s-]", "", text.casefold())
-    if letters in _COMPASS_POINTS:
-        return _COMPASS_POINTS.index(letters) * 22.5
-    if letters.isalpha():
-        raise row.error(column, f"'{text}' is neither degrees nor a direction such as N or SW")
-    return row.number(column)

@@ -9,17 +9,21 @@ import shapely
 from muntin import __version__
 from muntin.classes import PLANT, UNLABELLED, WALL
 from muntin.cores import usable_cores
+from muntin.errors import InputError
 from muntin.export.formats import formats_named
 from muntin.io.masks import SUFFIXES, read_mask
 from muntin.io.schemes import parse_scheme
-from muntin.jobs.batch import Made, Maker, Summary, run_batch
+from muntin.jobs.batch import Summary, run_batch
 from muntin.jobs.inputs import Input, Inputs
+from muntin.jobs.making import Made, Maker
 from muntin.progress import Report, silent
 from muntin.records.facade import Facade
 from muntin.records.geometry import to_geometry, to_region
 from muntin.records.result import Result, Setting
 from muntin.shapes.regularization import Regularized, check_method, regularize
 from muntin.shapes.tracing import trace_region
+
+MAX_SHAPES = 50_000
 
 
 class MaskMaker(Maker):
@@ -40,6 +44,8 @@ class MaskMaker(Maker):
         """The mask's result and its regularized form."""
         given = read_mask(source.path, self._scheme)
         shapes = regularize(given, self._method)
+        if shapes.shape_count > MAX_SHAPES:
+            raise InputError(f"{source.name} holds more than {MAX_SHAPES:,} shapes. Is it noise?")
         # Without a wall there is nothing to measure the windows against.
         facades = _facades(shapes) if WALL in given else _without_outline(shapes)
         height, width = given.shape

@@ -25,6 +25,11 @@ class Regularized:
         self.mask = mask
         self._stack = stack
 
+    @property
+    def shape_count(self) -> int:
+        """At least as many as there are ``elements``, and known without making them."""
+        return len(self._stack.boxes)
+
     @cached_property
     def elements(self) -> tuple[Element, ...]:
         """The windows, doors and balconies, in reading order. They are made on first use."""
