@@ -1,6 +1,12 @@
-"""Draw an example house, whose true classes are known: python examples/draw_facade.py house.jpg"""
+"""Draw example houses, whose true classes are known.
+
+python examples/draw_facade.py house.jpg --floors 3 --yaw 15
+python examples/draw_facade.py street --count 30
+"""
 
 import argparse
+from itertools import cycle
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,6 +18,13 @@ from muntin.classes import BALCONY, DOOR, WALL, WINDOW
 PIXELS_PER_M = 50
 BAY_M, STOREY_M, MARGIN_M = 2.8, 3.2, 0.8
 _PLASTERS = [(226, 206, 164), (214, 176, 150), (196, 206, 200), (232, 222, 204), (206, 160, 120)]
+# The least floors and bays of each kind of house, and whether it has balconies.
+_KINDS = {
+    "cottage": (2, 2, False),
+    "town": (4, 4, True),
+    "tower": (7, 2, True),
+    "row": (2, 8, False),
+}
 
 
 class Sheet:
@@ -127,11 +140,32 @@ def photograph(picture, yaw_deg, pitch_deg, roll_deg=0.0, lens=1.0):
     return homography.warp(picture, view, (width, height), border=cv2.BORDER_REPLICATE), view
 
 
+def save_photo(path, house, yaw_deg, pitch_deg):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(photograph(house, yaw_deg, pitch_deg)[0]).save(path, quality=92)
+
+
+def draw_street(folder, count, seed):
+    """Photos of four kinds of house from various angles, each named after its kind."""
+    rng = np.random.default_rng(seed)
+    for number, (kind, (floors, bays, balconies)) in zip(range(count), cycle(_KINDS.items())):
+        house, _ = draw_house(
+            number, floors, bays + rng.integers(2), balconies=balconies, border_m=3
+        )
+        angles = rng.uniform(-15, 15), rng.uniform(-8, 0)
+        save_photo(Path(folder, f"{kind}-{number:03}.jpg"), house, *angles)
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("output")
+    parser = argparse.ArgumentParser(description="Draw an example house, or a street of them.")
+    parser.add_argument("output", help="a photo, or with --count a folder")
+    parser.add_argument("--count", type=int, help="draw this many houses of various kinds")
     for name, default in (("seed", 0), ("floors", 4), ("bays", 5), ("yaw", 0), ("pitch", 0)):
         parser.add_argument(f"--{name}", type=int, default=default)
     given = parser.parse_args()
-    house, _ = draw_house(given.seed, given.floors, given.bays, border_m=3 if given.yaw else 1.5)
-    Image.fromarray(photograph(house, given.yaw, given.pitch)[0]).save(given.output, quality=92)
+    if given.count:
+        draw_street(given.output, given.count, given.seed)
+    else:
+        border_m = 3 if given.yaw else 1.5
+        house, _ = draw_house(given.seed, given.floors, given.bays, border_m=border_m)
+        save_photo(given.output, house, given.yaw, given.pitch)
