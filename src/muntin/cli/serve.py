@@ -51,6 +51,7 @@ def serve(
 
     use_backbone(backbone)
     locate(model, "facade")
+    locate(footprint_model, "footprints")
     options = WebOptions(
         folder=folder,
         token=token,

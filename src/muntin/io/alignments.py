@@ -21,6 +21,8 @@ HEIGHT = "z"
 
 _DXF_LINES = "LINE ARC LWPOLYLINE POLYLINE SPLINE ELLIPSE"
 _DXF_SAG = 0.005
+_DXF_FARTHEST = 1e9
+_FROM_DAMAGED_TAGS = (ArithmeticError, LookupError, StopIteration, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -85,8 +87,13 @@ def _read_drawing(path: Path, columns: Collection[str], layer: str | None) -> Al
         if layers and len(chosen) != 1:
             raise InputError(f"{path} has lines on {', '.join(layers)}. Name one as 'layer'.")
         paths = [make_path(entity) for entity in entities if entity.dxf.layer in chosen]
-    except (OSError, DXFError, TypeError, StopIteration) as error:
+    except InputError:
+        raise
+    except (OSError, DXFError, *_FROM_DAMAGED_TAGS) as error:
         raise InputError(f"{path} cannot be read as a DXF drawing: {error}") from None
+    # Flattening would never end.
+    if not all(v.magnitude < _DXF_FARTHEST for each in paths for v in each.control_vertices()):
+        raise InputError(f"{path} has coordinates that are too large, or not numbers.")
     lines = [np.array([point.xyz for point in each.flattening(_DXF_SAG)]) for each in paths if each]
     if columns and not any(line[:, 2].any() for line in lines):
         raise InputError(f"{path} is flat: its lines have no z.")

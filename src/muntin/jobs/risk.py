@@ -1,6 +1,8 @@
 """Screen a district for tunnel damage."""
 
+import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,25 +13,25 @@ import shapely
 from muntin.cores import usable_cores
 from muntin.errors import InputError, UsageError
 from muntin.io.atomic import write_atomically
+from muntin.io.folders import held, require_folder
 from muntin.io.tables import write_table
 from muntin.io.vectors import check_output, write_layers
 from muntin.progress import Report, silent
 from muntin.tunnel.district.assessment import assess_route
-from muntin.tunnel.district.contours import settlement_contours
 from muntin.tunnel.district.enrichment import write_city_model
-from muntin.tunnel.district.layers import map_layers
+from muntin.tunnel.district.layers import LAYER_NAMES, map_layers
 from muntin.tunnel.district.load_routes import load_routes
 from muntin.tunnel.district.openings import load_openings
 from muntin.tunnel.district.project import read_project
-from muntin.tunnel.district.report import RouteResults, report_html, summary_of
+from muntin.tunnel.district.report import report_html
+from muntin.tunnel.district.results import RouteResults
 from muntin.tunnel.district.route import Route
 from muntin.tunnel.district.stock import PILED, Stock, load_stock
-from muntin.tunnel.district.tables import PHOTO_COLUMNS, building_table, photo_list
+from muntin.tunnel.district.tables import PHOTO_COLUMNS
 
-OUTPUTS = (
-    *("risk.html", "risk.gpkg", "risk.csv"),
-    *("risk_routes.csv", "risk_photos.csv", "risk.city.json"),
-)
+PAGE, PACKAGE, CITY = "risk.html", "risk.gpkg", "risk.city.json"
+BUILDINGS, ROUTES, PHOTOS = "risk.csv", "risk_routes.csv", "risk_photos.csv"
+OUTPUTS = (PAGE, PACKAGE, BUILDINGS, ROUTES, PHOTOS, CITY)
 FARTHEST_M = 1000.0
 """A tunnel with no building this near is taken to be in the wrong coordinate system."""
 
@@ -51,15 +53,10 @@ class RiskSummary:
     def lines(self) -> list[str]:
         """One sentence for each route."""
         return [
-            f"{each['route']}: {each['at_risk']} at risk of {each['buildings_in_reach']} buildings "
-            f"in reach, {each['not_assessed_in_reach']} of which are not assessed."
+            f"{each['route']}: {each['buildings_in_reach']} buildings in reach, "
+            f"{each['at_risk']} at risk, {each['not_assessed_in_reach']} not assessed."
             for each in self.routes
         ]
-
-
-def project_files(project_file: Path) -> list[Path]:
-    """The files and folders that a project names, resolved. Only the project file is opened."""
-    return [path.resolve() for path in read_project(project_file).files(project_file.parent)]
 
 
 def assess_project(
@@ -67,14 +64,7 @@ def assess_project(
 ) -> RiskSummary:
     """Assess every route of a project, and write ``OUTPUTS`` into a folder."""
     project, folder = read_project(project_file), project_file.parent
-    files = [output / name for name in OUTPUTS]
-    page, package, buildings, comparison, photos, city = files
-    inputs = [path for path in (project_file, *project.files(folder)) if path.exists()]
-    check_output(package, inputs)
-    for file in files:
-        if file.exists() and any(map(file.samefile, inputs)):
-            raise UsageError(f"{file} is an input. Choose another folder for the output.")
-
+    _check_outputs(output, [project_file, *project.files(folder)])
     report("Reading", 0)
     stock = load_stock(project, folder)
     routes = load_routes(project, folder, stock.site)
@@ -82,33 +72,57 @@ def assess_project(
     openings = load_openings(project, folder, stock)
     report("Reading", 1)
 
-    results = []
+    results, cores = [], threads or usable_cores()
     for route in routes:
-        cores = threads or usable_cores()
         result = assess_route(stock, openings, route, project, threads=cores, report=report)
-        table = building_table(stock, openings, result)
-        contours = settlement_contours(route, project.output.contours_mm)
-        results.append(RouteResults(result, table, contours, photo_list(stock, result)))
+        results.append(RouteResults.of(result, stock, openings, project.output))
     problems = [*_faulty_buildings(stock, results), *openings.problems]
-    summaries = [summary_of(each, project.output.at_risk_from_category) for each in results]
 
-    report("Writing", 0)
-    write_layers(package, map_layers(stock, openings, results))
-    report("Writing", 0.2)
+    with held(output, report), _drafting(output) as drafts:
+        report("Writing", 0)
+        _write_tables(drafts, results)
+        write_atomically(drafts / PAGE, report_html(project, stock, results, problems))
+        report("Writing", 0.4)
+        if project.output.city_model:
+            write_city_model(drafts / CITY, stock, openings, results)
+        report("Writing", 0.8)
+        # Last and in place, since it keeps the layers that its user has added.
+        write_layers(output / PACKAGE, map_layers(stock, openings, results), replaces=LAYER_NAMES)
+    report("Writing", 1)
+    files = [output / name for name in OUTPUTS if name != CITY or project.output.city_model]
+    return RiskSummary(files, [each.summary for each in results], problems)
+
+
+def _check_outputs(output: Path, inputs: Sequence[Path]) -> None:
+    require_folder(output)
+    check_output(output / PACKAGE)
+    for file in (output / name for name in OUTPUTS):
+        if file.is_dir():
+            raise UsageError(f"{file} is a folder. Choose another folder for the output.")
+        if file.exists() and any(path.exists() and file.samefile(path) for path in inputs):
+            raise UsageError(f"{file} is an input. Choose another folder for the output.")
+
+
+@contextmanager
+def _drafting(output: Path) -> Iterator[Path]:
+    """A folder whose files replace the last run's together, so that two runs are never mixed."""
+    drafts = output / ".draft-risk"
+    shutil.rmtree(drafts, ignore_errors=True)  # A killed run's.
+    try:
+        yield drafts
+        (output / CITY).unlink(missing_ok=True)
+        for draft in list(drafts.iterdir()):
+            draft.replace(output / draft.name)
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)
+
+
+def _write_tables(folder: Path, results: Sequence[RouteResults]) -> None:
     batches = (batch for each in results for batch in each.table.to_batches(2000))
     rows = (row for batch in batches for row in batch.to_pylist())
-    write_table(buildings, results[0].table.column_names, rows)
-    write_table(comparison, list(summaries[0]), summaries)
-    write_table(photos, PHOTO_COLUMNS, (row for each in results for row in each.photos))
-    report("Writing", 0.4)
-    write_atomically(page, report_html(project, stock, results, problems))
-    report("Writing", 0.6)
-    if project.output.city_model:
-        write_city_model(city, stock, openings, results)
-    else:
-        files.remove(city)
-    report("Writing", 1)
-    return RiskSummary(files, summaries, problems)
+    write_table(folder / BUILDINGS, results[0].table.column_names, rows)
+    write_table(folder / ROUTES, list(results[0].summary), (each.summary for each in results))
+    write_table(folder / PHOTOS, PHOTO_COLUMNS, (row for each in results for row in each.photos))
 
 
 def _check_overlap(routes: Sequence[Route], stock: Stock) -> None:

@@ -43,15 +43,14 @@ def assess_case_file(
     """Assess a case. A facade result, if given, supplies the openings."""
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise UsageError(f"--plot needs a file name that ends in {', '.join(PLOT_SUFFIXES)}.")
-    content = read_json(path)
+    content = read_json(path, unique_keys=True)
     if isinstance(content, dict) and "input" in content:
         content = content["input"]
     materials = content.pop("materials", {}) if isinstance(content, dict) else {}
-    case = to_case(content, path)
-    facade = _read_facade(facade_file) if facade_file else None
-    if facade:
-        wall = case.wall.model_copy(update={"opening_ratio": facade.opening_ratio})
-        case = case.model_copy(update={"wall": wall})
+    case, facade = to_case(content, path), None
+    if facade_file:
+        facade, ratio = _read_facade(facade_file, case.wall)
+        case = _with_ratio(case, ratio)
 
     assessment = assess_wall(case)
     document, notes = assessment.to_dict(), _notes(assessment)
@@ -85,17 +84,23 @@ def assess_case_file(
     return WallOutcome(document, notes, not (analysis and analysis.problem))
 
 
-def _read_facade(path: Path) -> "Facade":
+def _read_facade(path: Path, wall: Wall) -> tuple["Facade", float]:
     from muntin.io.results import read_result
+    from muntin.tunnel.measured import measured_ratio
 
+    if wall.foundation_depth >= wall.H:
+        raise InputError("wall.H runs from the foundation, so this wall has no part above ground.")
     facade = read_result(path).main
-    if not facade.is_measurable:
-        raise InputError(f"{path} has no facade in a trusted plane.")
-    return facade
+    try:
+        return facade, measured_ratio(facade, is_doubtful=facade.needs_review).value
+    except InputError as reason:
+        raise InputError(f"{path} cannot be used: {reason}.") from None
 
 
 def _facade_notes(facade: "Facade", case: Case) -> list[str]:
     doubts, wall = list(facade.doubts), case.wall
+    if doubts:
+        doubts.append(f"its upper bound, {wall.opening_ratio:.3f}, is taken as the opening ratio")
     width_m = (facade.aspect_ratio or 1) * (wall.H - wall.foundation_depth)
     if not 1 / _SAME_SHAPE < width_m / wall.length < _SAME_SHAPE:
         doubts.append(f"at the wall's height it is {width_m:.1f} m wide, not {wall.length:.1f} m")
@@ -122,7 +127,7 @@ def _notes(assessment: WallAssessment) -> list[str]:
     if "opening_ratio" not in wall.model_fields_set:
         notes.append(f"Assumed: opening_ratio {wall.opening_ratio:g}.")
     if wall.opening_ratio and options.opening_model != "none":
-        solid = assess_wall(_without_openings(case))
+        solid = assess_wall(_with_ratio(case, 0.0))
         notes.append(
             "The opening model is an interpretation. "
             f"A solid wall gives {solid.eps_max:.4%}, category {solid.category}."
@@ -141,5 +146,5 @@ def _notes(assessment: WallAssessment) -> list[str]:
     return notes
 
 
-def _without_openings(case: Case) -> Case:
-    return case.model_copy(update={"wall": case.wall.model_copy(update={"opening_ratio": 0.0})})
+def _with_ratio(case: Case, ratio: float) -> Case:
+    return case.model_copy(update={"wall": case.wall.model_copy(update={"opening_ratio": ratio})})

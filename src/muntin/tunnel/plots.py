@@ -1,19 +1,23 @@
 """Pictures of one wall's assessment."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from muntin.tunnel.beam import CATEGORY_NAMES, STRAIN_LIMITS
-from muntin.tunnel.fe.analysis import Analysis
 from muntin.tunnel.ground import movement
 from muntin.tunnel.wall import WallAssessment
+
+if TYPE_CHECKING:
+    from muntin.tunnel.fe.analysis import Analysis
 
 _MODE_COLOURS = {"sagging": "#2078c8", "hogging": "#e0701e", "flat": "#808a94"}
 _STRAINS = {"eps_h": "#aab2ba", "eps_bt": "#1d2733", "eps_dt": "#8e5fb8"}
 
 
-def plot_wall(assessment: WallAssessment, analysis: Analysis | None = None) -> Figure:
+def plot_wall(assessment: WallAssessment, analysis: "Analysis | None" = None) -> Figure:
     """The trough with its segments, their strains, and the finite elements' field if given."""
     rows = 3 if analysis else 2
     figure = Figure(figsize=(9, 3.3 * rows), layout="constrained")
@@ -71,7 +75,7 @@ def _plot_strains(axes: Axes, assessment: WallAssessment) -> None:
     axes.legend()
 
 
-def _plot_field(figure: Figure, axes: Axes, analysis: Analysis) -> None:
+def _plot_field(figure: Figure, axes: Axes, analysis: "Analysis") -> None:
     solution = analysis.finest
     field = np.full(solution.mesh.solid.shape, np.nan)
     if analysis.damage:

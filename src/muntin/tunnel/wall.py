@@ -8,12 +8,14 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from muntin.errors import InputError
 from muntin.io.documents import checked
 from muntin.tunnel import beam
 from muntin.tunnel.case import Case, Method
 from muntin.tunnel.ground import Trough, movement
 
 _SAMPLES_PER_I = 50  # Brackets the roots.
+_MAX_SAMPLES = 20_000_000  # About a minute.
 
 
 @dataclass(frozen=True)
@@ -103,8 +105,15 @@ def assess_wall(case: Case | Mapping[str, Any]) -> WallAssessment:
     length = case.wall.length
     settlement = slope = 0.0
     trials = []
-    for troughs in _stages(case):
-        scan = _Scan(troughs, length)
+    stages = list(_stages(case))
+    cells = math.ceil(length / min(trough.i for trough in stages[0]) * _SAMPLES_PER_I)
+    if len(stages) * cells * len(case.tunnels) > _MAX_SAMPLES:
+        raise InputError(
+            f"The wall is too long for {len(stages):,} stages of the drives. "
+            "Shorten it, or give more tunnels a face: a chainage, or null."
+        )
+    for troughs in stages:
+        scan = _Scan(troughs, length, cells)
         peaks, inflections = scan.roots("slope"), scan.roots("curvature")
         settlement = max(settlement, *(movement(troughs, s).w for s in (0, *peaks, length)))
         slope = max(slope, *(abs(movement(troughs, s).slope) for s in (0, *inflections, length)))
@@ -143,9 +152,8 @@ def _stages(case: Case) -> Iterator[tuple[Trough, ...]]:
 class _Scan:
     """The movement at close intervals along a wall."""
 
-    def __init__(self, troughs: Sequence[Trough], length: float) -> None:
-        count = math.ceil(length / min(trough.i for trough in troughs) * _SAMPLES_PER_I)
-        places = (length * step / count for step in range(count + 1))
+    def __init__(self, troughs: Sequence[Trough], length: float, cells: int) -> None:
+        places = (length * step / cells for step in range(cells + 1))
         self.troughs = troughs
         self.samples = [(s, movement(troughs, s)) for s in places]
 
@@ -161,7 +169,7 @@ class _Scan:
 def _root(function: Callable[[float], float], low: float, high: float) -> float:
     # Bisection: importing SciPy would take longer than all the rest of `muntin wall`.
     is_positive = function(low) > 0
-    while high - low > 1e-10:
+    while high - low > max(1e-10, 1e-14 * high):
         middle = (low + high) / 2
         low, high = (middle, high) if (function(middle) > 0) == is_positive else (low, middle)
     return (low + high) / 2

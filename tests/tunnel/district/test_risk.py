@@ -17,7 +17,7 @@ from muntin.errors import InputError, UsageError
 from muntin.io.crs import WGS84, ground_crs, move_points, parse_crs, reproject
 from muntin.io.results import write_result
 from muntin.io.vectors import read_layer
-from muntin.jobs.risk import assess_project, project_files
+from muntin.jobs.risk import assess_project
 from muntin.tunnel.wall import assess_wall
 from tests.tunnel import oracle
 from tests.tunnel.district.projects import (
@@ -136,10 +136,9 @@ def test_refusals_name_the_field_and_write_nothing(tmp_path, settings, message):
     assert not (tmp_path / "out").exists()
 
 
-def test_inputs_are_listed_and_never_overwritten(tmp_path):
+def test_inputs_are_never_overwritten(tmp_path):
     (tmp_path / "risk_routes.csv").write_text("x,y\n0,0\n0,99\n")
     project = write_project(tmp_path, [HOUSE], tunnel={"file": "risk_routes.csv"})
-    assert project_files(project) == [tmp_path / "town.gpkg", tmp_path / "risk_routes.csv"]
     with pytest.raises(UsageError, match="is an input"):
         assess_project(project, tmp_path)
 

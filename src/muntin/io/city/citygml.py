@@ -9,7 +9,7 @@ import numpy as np
 
 from muntin.arrays import Floats
 from muntin.errors import InputError
-from muntin.io.city.model import CityBuilding, CityModel, Surface, city_crs
+from muntin.io.city.model import CityBuilding, CityModel, Surface, checked_points, city_crs
 
 _KINDS = {"GroundSurface", "WallSurface", "RoofSurface", "ClosureSurface", "Window", "Door"}
 _KINDS |= {"OuterCeilingSurface", "OuterFloorSurface"}
@@ -79,7 +79,5 @@ def _surfaces(element: Element, lod: str, kind: str | None) -> Iterator[tuple[st
 
 def _ring(ring: Element) -> Floats:
     numbers = " ".join(ring.itertext()).replace(",", " ").split()
-    points = np.array(numbers, float).reshape(-1, 3)
-    if not np.isfinite(points).all():
-        raise ValueError("a coordinate is not a number")
+    points = checked_points(np.array(numbers, float).reshape(-1, 3))
     return points[:-1] if (points[0] == points[-1]).all() else points

@@ -8,7 +8,7 @@ import numpy as np
 
 from muntin.arrays import Floats
 from muntin.errors import InputError
-from muntin.io.city.model import CityBuilding, CityModel, Surface, city_crs
+from muntin.io.city.model import CityBuilding, CityModel, Surface, checked_points, city_crs
 from muntin.io.documents import read_json
 
 # How many lists lie around a geometry's surfaces.
@@ -30,7 +30,7 @@ def read_cityjson(path: Path) -> CityModel | None:
             if each["type"] == "Building"
         ]
         crs = city_crs(document.get("metadata", {}).get("referenceSystem"))
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(f"{path} is not valid CityJSON: {type(error).__name__} {error}") from None
     return CityModel(buildings, crs, document)
 
@@ -41,9 +41,7 @@ def vertices_of(document: dict[str, Any]) -> Floats:
     vertices = np.array(document["vertices"], float).reshape(-1, 3)
     with np.errstate(all="ignore"):
         vertices = vertices * np.array(transform["scale"], float) + transform["translate"]
-    if not np.isfinite(vertices).all():
-        raise ValueError("a vertex is not a number")
-    return np.asarray(vertices)
+    return checked_points(vertices)
 
 
 def _building(name: str, objects: dict[str, Any], vertices: Floats) -> CityBuilding:
@@ -62,7 +60,7 @@ def _building(name: str, objects: dict[str, Any], vertices: Floats) -> CityBuild
     shapes = [shape for shape in shapes if float(shape["lod"]) >= 1] or shapes
     surfaces = [surface for shape in shapes for surface in _surfaces(shape, vertices)]
     lod = max((str(shape["lod"]) for shape in shapes), default="0")
-    return CityBuilding(name, dict(objects[name].get("attributes") or {}), surfaces, lod)
+    return CityBuilding(name, {**(objects[name].get("attributes") or {})}, surfaces, lod)
 
 
 def _surfaces(shape: dict[str, Any], vertices: Floats) -> Iterator[Surface]:

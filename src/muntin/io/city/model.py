@@ -14,6 +14,7 @@ from muntin.io.vectors import Layer
 from muntin.records.geometry import polygons_of
 
 EAVES_COLUMN = "eaves_height_m"
+_FARTHEST = 1e9
 _ABOVE_GROUND_M = 0.5
 _STEEPEST_ROOF = 0.1  # The cosine of its pitch.
 _ADV_SYSTEMS = {r"ETRS89_UTM(3[23])": 25800, r"DE_DHDN_3GK([2-5])": 31464}
@@ -68,6 +69,13 @@ class CityModel:
         unit_m = height_unit_m(crs)
         columns.setdefault(EAVES_COLUMN, [eaves and eaves * unit_m for _, eaves in shapes])
         return Layer(np.array([outline for outline, _ in shapes], object), crs, columns)
+
+
+def checked_points(points: Floats) -> Floats:
+    """The points, or a ``ValueError`` if they lie in no place."""
+    if not (np.abs(points) < _FARTHEST).all():
+        raise ValueError("a coordinate is too large, or not a number")
+    return points
 
 
 def height_unit_m(crs: CRS | None) -> float:

@@ -10,12 +10,13 @@ from pydantic import TypeAdapter
 from muntin.errors import InputError
 from muntin.export.formats import formats_named
 from muntin.facade.scale import Known
-from muntin.io import masks, photos
+from muntin.io import masks, photos, schemes
 from muntin.io.documents import checked
 from muntin.io.results import read_result
-from muntin.jobs.batch import Maker, Summary, process
+from muntin.jobs.batch import Summary
 from muntin.jobs.facades import FacadeMaker, FacadeOptions, parse_photos
 from muntin.jobs.inputs import Input, Inputs
+from muntin.jobs.making import Maker, process
 from muntin.jobs.photo_table import PhotoTable
 from muntin.jobs.places import Place, Places, with_ending
 from muntin.jobs.regularize import MaskMaker, regularize_masks
@@ -31,7 +32,7 @@ _Numbers = Annotated[tuple[float, ...] | None, CommaSeparated]
 
 class _MaskOptions(Options):
     method: str = "auto"
-    classes: str | None = None
+    classes: PathText | None = None
     export: _Formats = ()
 
 
@@ -81,7 +82,8 @@ class MaskWork(_FolderWork):
 
     def __init__(self, task: Task, roots: Roots) -> None:
         super().__init__(task, roots)
-        self._options = checked(_MASK_OPTIONS, task.options, "The options")
+        given = checked(_MASK_OPTIONS, task.options, "The options")
+        self._options = given.model_copy(update={"classes": _classes_of(given.classes, roots)})
         self._maker = MaskMaker(self._options.method, self._options.classes)
         formats_named(self._options.export)
 
@@ -130,6 +132,16 @@ class FacadeWork(_FolderWork):
 
     def finish(self, report: Report) -> Ending:
         return _ending(parse_photos([self.source], self.target, self._options, report, threads=1))
+
+
+def _classes_of(given: str | None, roots: Roots) -> str | None:
+    """A scheme's name or pairs as they are; a file must stand alone, and lie in the roots."""
+    if not (given and any(suffix in given.lower() for suffix in schemes.FILE_SUFFIXES)):
+        return given
+    path = roots.inside(given)
+    if not (path.suffix.lower() in schemes.FILE_SUFFIXES and path.is_file()):
+        raise InputError(f"The option 'classes': there is no file {given}.")
+    return str(path)
 
 
 def _ending(summary: Summary) -> Ending:

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from muntin.errors import InputError
 from muntin.io.city import read_city_model
 from muntin.io.documents import checked
-from muntin.jobs.risk import assess_project, project_files
+from muntin.jobs.risk import assess_project
 from muntin.progress import Report
 from muntin.service.queue.messages import PathText, Task
 from muntin.service.queue.roots import Roots
@@ -48,9 +48,9 @@ class RiskWork:
 
     def _check_files(self) -> None:
         """A project names further files, which are held to the same rules as the task's."""
-        for path in project_files(self._project):
-            self._roots.whole(path)
         project, folder = read_project(self._project), self._project.parent
+        for path in project.files(folder):
+            self._roots.whole(path)
         for tunnel in project.tunnels:
             if (path := located(tunnel.file, folder)).suffix.lower() not in _READ_WITHOUT_GDAL:
                 check_vector_file(path)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from muntin.errors import InputError
 
+_LONGEST_NAME_BYTES = 255
+
 
 @dataclass(frozen=True)
 class Roots:
@@ -24,6 +26,8 @@ class Roots:
         path = self.resolved(given)
         if not any(map(path.is_relative_to, self.folders)) or path.is_relative_to(self.state):
             raise InputError(f"{given} lies outside the folders that this service may use.")
+        if max(len(os.fsencode(part)) for part in path.parts) > _LONGEST_NAME_BYTES:
+            raise InputError(f"{given} has a name that is too long for a file.")
         return path
 
     def whole(self, given: str | Path) -> Path:

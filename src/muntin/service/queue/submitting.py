@@ -14,7 +14,7 @@ from kombu import Consumer, Message, Queue
 from muntin.errors import InputError, OutputError
 from muntin.io.documents import read_text
 from muntin.progress import Report, silent
-from muntin.service.queue.messages import Task, task_from
+from muntin.service.queue.messages import MAX_TASK_BYTES, Task, task_from
 from muntin.service.queue.wiring import BROKER_ERRORS, RECONNECT_S, Publisher, Wiring
 from muntin.service.queue.work import check_type
 
@@ -27,6 +27,9 @@ def new_task(content: Any, source: object = "The task") -> Task:
     named = {"id": secrets.token_hex(8)} | content if isinstance(content, dict) else content
     task = task_from(named, source)
     check_type(task)
+    # A worker does not read such a message, so it could not say which task it refused.
+    if len(json.dumps(task.model_dump())) > MAX_TASK_BYTES:
+        raise InputError(f"{source} is larger than {MAX_TASK_BYTES >> 10} kB.")
     return task
 
 

@@ -5,20 +5,17 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from fastapi import FastAPI, HTTPException, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi import FastAPI, HTTPException
 from fastapi.staticfiles import StaticFiles
 from filelock import FileLock, Timeout
-from starlette.requests import ClientDisconnect
 
 from muntin import __version__
-from muntin.errors import MissingExtraError, MuntinError, OutputError, UsageError
+from muntin.errors import MissingExtraError, UsageError
 from muntin.service.web.guard import Guard
 from muntin.service.web.photo_routes import photo_routes
 from muntin.service.web.photos import Photos
+from muntin.service.web.refusals import explain_errors
 from muntin.service.web.transfer import Transfers
-from muntin.service.web.wording import explained
 
 MAX_PHOTO_MB = 200
 
@@ -42,11 +39,11 @@ def open_app(options: WebOptions) -> Iterator[FastAPI]:
     # The interactive descriptions are off because they load their scripts from the internet.
     app = FastAPI(title="Muntin", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, token=options.token)
-    _explain_errors(app, folder)
+    explain_errors(app, folder)
     with ExitStack() as stack:
         stack.enter_context(_claimed(folder))
         transfers = Transfers(folder / ".transfers")
-        photos = Photos(folder / "photos", options.model, options.threads)
+        photos = Photos(folder / "photos", transfers, options.model, options.threads)
         stack.callback(photos.close)
         limit_mb = min(MAX_PHOTO_MB, options.max_upload_mb)
         app.include_router(photo_routes(photos, transfers, limit_mb), prefix="/api")
@@ -56,7 +53,7 @@ def open_app(options: WebOptions) -> Iterator[FastAPI]:
         except ModuleNotFoundError:
             app.add_api_route("/api/scenes", _needs_geo, methods=["GET", "POST"])
         else:
-            scenes = Scenes(folder / "scenes", options.footprint_model, options.threads)
+            scenes = Scenes(folder / "scenes", transfers, options.footprint_model, options.threads)
             stack.enter_context(closing(scenes))
             routes = scene_routes(scenes, transfers, options.max_upload_mb)
             app.include_router(routes, prefix="/api")
@@ -85,21 +82,3 @@ def _claimed(folder: Path) -> Iterator[None]:
 
 def _needs_geo() -> None:
     raise HTTPException(501, str(MissingExtraError("geo")))
-
-
-def _explain_errors(app: FastAPI, folder: Path) -> None:
-    """Every refusal is ``{"detail": "a sentence"}``."""
-
-    @app.exception_handler(MuntinError)
-    def refuse(request: Request, error: MuntinError) -> JSONResponse:
-        status = 500 if isinstance(error, OutputError) else 400
-        return JSONResponse({"detail": explained(error, folder)}, status)
-
-    @app.exception_handler(ClientDisconnect)
-    def forget_upload(request: Request, error: ClientDisconnect) -> JSONResponse:
-        return JSONResponse({"detail": "The upload was broken off."}, 400)
-
-    @app.exception_handler(RequestValidationError)
-    def refuse_fields(request: Request, error: RequestValidationError) -> JSONResponse:
-        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-        return JSONResponse({"detail": ascii("; ".join(problems)[:500])[1:-1]}, 422)

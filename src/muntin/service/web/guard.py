@@ -6,8 +6,10 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from muntin.service.web.refusals import refusal
 
 MAX_JSON_BYTES = 2**20
 UPLOAD_ROUTES = ("/photos", "/scenes", "/register")
@@ -50,12 +52,12 @@ class Guard:
         headers, host = request.headers, request.headers.get("host", "")
         # Another site's name may be made to resolve to this machine. It could not know a token.
         if self._token is None and not is_loopback(_name_in(host)):
-            return _refusal(400, "This server answers only to localhost.")
+            return refusal(400, "This server answers only to localhost.")
         is_link = request.method == "GET" and request.scope["path"] == "/"
         origin = headers.get("origin", f"//{host}").partition("//")[2]
         site = headers.get("sec-fetch-site", "none")
         if origin.lower() != host.lower() or not (is_link or site in ("none", "same-origin")):
-            return _refusal(403, "Requests from other sites are refused.")
+            return refusal(403, "Requests from other sites are refused.")
         if is_link and self._is_token(request.query_params.get("token")):
             # The token moves to a cookie, and so out of the address bar.
             response = RedirectResponse("./", 303)
@@ -64,7 +66,7 @@ class Guard:
             return response
         bearer = headers.get("authorization", "").removeprefix("Bearer ")
         if self._token and not any(map(self._is_token, (bearer, request.cookies.get(_COOKIE)))):
-            return _refusal(401, "Open /?token=TOKEN, or send 'Authorization: Bearer TOKEN'.")
+            return refusal(401, "Open /?token=TOKEN, or send 'Authorization: Bearer TOKEN'.")
         return None if request.scope["path"].endswith(UPLOAD_ROUTES) else _unless_small(request)
 
     def _is_token(self, given: str | None) -> bool:
@@ -82,11 +84,7 @@ def _name_in(host: str) -> str:
 
 def _unless_small(request: Request) -> Response | None:
     if "transfer-encoding" in request.headers:
-        return _refusal(411, "Send the request with a Content-Length.")
+        return refusal(411, "Send the request with a Content-Length.")
     if int(request.headers.get("content-length", 0)) > MAX_JSON_BYTES:
-        return _refusal(413, f"A request may have {MAX_JSON_BYTES >> 20} MB at most.")
+        return refusal(413, f"A request may have {MAX_JSON_BYTES >> 20} MB at most.")
     return None
-
-
-def _refusal(status: int, reason: str) -> Response:
-    return JSONResponse({"detail": reason}, status)

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Body, HTTPException, Request
+from fastapi import APIRouter, Body, Request
 from fastapi.responses import FileResponse
 from starlette.concurrency import run_in_threadpool
 
@@ -17,19 +17,13 @@ from muntin.service.web.photo_views import (
     summary_of,
     view_of,
 )
-from muntin.service.web.photos import Photo, Photos
+from muntin.service.web.photos import Photos
 from muntin.service.web.transfer import FILE_BODY, Transfers
 
 
 def photo_routes(photos: Photos, transfers: Transfers, limit_mb: int) -> APIRouter:
     """The routes below ``/api``."""
     api = APIRouter(tags=["photos"])
-
-    def named(photo: str) -> Photo:
-        try:
-            return photos[photo]
-        except KeyError:
-            raise HTTPException(404, "There is no such photo.") from None
 
     @api.post("/photos", status_code=202, openapi_extra=FILE_BODY)
     async def add_photo(request: Request, name: str) -> PhotoSummary:
@@ -45,41 +39,41 @@ def photo_routes(photos: Photos, transfers: Transfers, limit_mb: int) -> APIRout
     @api.get("/photos/{photo}")
     def show_photo(photo: str) -> PhotoView:
         """A photo's shapes and figures."""
-        return view_of(named(photo))
+        return view_of(photos[photo])
 
     @api.delete("/photos/{photo}", status_code=204)
     def remove_photo(photo: str) -> None:
         """Delete the uploaded copy, its result and its corrections."""
-        photos.remove(named(photo))
+        photos.remove(photos[photo])
 
     @api.get("/photos/{photo}/picture", response_class=FileResponse)
     def show_picture(photo: str, thumbnail: bool = False) -> FileResponse:
         """The upright photo as a JPEG, reduced if it is large."""
-        path = named(photo).picture_file("thumbnail" if thumbnail else "picture")
+        path = photos[photo].picture_file("thumbnail" if thumbnail else "picture")
         return FileResponse(path, headers={"Cache-Control": "private, max-age=86400"})
 
     @api.post("/photos/{photo}/edits")
     def edit_photo(photo: str, edit: Annotated[Edit, Body()]) -> PhotoView:
         """Store one correction, and get the new figures."""
-        photos.edit(named(photo), edit)
+        photos.edit(photos[photo], edit)
         return show_photo(photo)
 
     @api.post("/photos/{photo}/undo")
     def undo(photo: str) -> PhotoView:
         """Take the last correction back."""
-        named(photo).step("undo")
+        photos[photo].step("undo")
         return show_photo(photo)
 
     @api.post("/photos/{photo}/redo")
     def redo(photo: str) -> PhotoView:
         """Make an undone correction again."""
-        named(photo).step("redo")
+        photos[photo].step("redo")
         return show_photo(photo)
 
     @api.put("/photos/{photo}/checked")
     def check_photo(photo: str, checked: Annotated[bool, Body()]) -> PhotoView:
         """Mark the result as looked at and right, or take that back."""
-        named(photo).check(checked)
+        photos[photo].check(checked)
         return show_photo(photo)
 
     @api.get("/formats")
@@ -90,7 +84,7 @@ def photo_routes(photos: Photos, transfers: Transfers, limit_mb: int) -> APIRout
     @api.get("/photos/{photo}/download/{format}", response_class=FileResponse)
     def download_photo(photo: str, format: str) -> FileResponse:
         """One photo's result."""
-        chosen = named(photo)
+        chosen = photos[photo]
         chosen.result()  # Says why if there is none yet.
         return transfers.download(chosen.path.stem, partial(write_download, format, [chosen]))
 
@@ -98,6 +92,8 @@ def photo_routes(photos: Photos, transfers: Transfers, limit_mb: int) -> APIRout
     def download_all(format: str) -> FileResponse:
         """All results. `training` takes only the photos that were corrected or checked."""
         chosen = [photos[each.id] for each in photos.all()]
+        if format != "training" and (waiting := sum(not (p.row or p.error) for p in chosen)):
+            raise InputError(f"{waiting} of {len(chosen)} photos are still waiting for the model.")
         chosen = [p for p in chosen if p.row or (p.error and format == "table")]
         if format == "training":
             chosen = [p for p in chosen if p.is_checked or summary_of(p).edited]

@@ -1,7 +1,6 @@
 """The photos in the work folder, each with its result in a folder named by its content."""
 
 import io
-import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -23,6 +22,8 @@ from muntin.jobs.stored import unique_name
 from muntin.records.result import Result
 from muntin.service.web.edits import Corners, Edit, carried_over, facts_of
 from muntin.service.web.history import Direction, History
+from muntin.service.web.refusals import UnknownIdError
+from muntin.service.web.transfer import Transfers
 from muntin.service.web.wording import explained
 
 MAX_PHOTOS = 10_000
@@ -67,6 +68,7 @@ class Photo:
 
     def check(self, is_checked: bool) -> None:
         """Note that a person has, or has not, found the result right."""
+        self.result()  # Nobody can have seen one that is not there yet.
         mark = self.path.with_name(".checked")
         if is_checked:
             mark.touch()
@@ -84,8 +86,9 @@ class Photo:
 class Photos:
     """Holds the photos, and parses new ones in the background. Threads may share it."""
 
-    def __init__(self, folder: Path, model: str, threads: int | None) -> None:
+    def __init__(self, folder: Path, transfers: Transfers, model: str, threads: int | None) -> None:
         folder.mkdir(exist_ok=True)
+        self._transfers = transfers
         self._folder, self._model, self._threads = folder, model, threads
         self._lock, self._pool = threading.Lock(), ThreadPoolExecutor(1)
         self._photos: dict[str, Photo] = {}
@@ -96,7 +99,8 @@ class Photos:
             self._take_in(path)
 
     def __getitem__(self, id_: str) -> Photo:
-        photo = self._photos[id_]
+        if (photo := self._photos.get(id_)) is None:
+            raise UnknownIdError("There is no such photo.")
         if photo.row is None and photo.result_file.exists():
             self._load(photo)  # Just after a start, ahead of its turn.
         return photo
@@ -128,7 +132,7 @@ class Photos:
         with photo.lock, self._lock:
             if self._photos.pop(photo.id, None):
                 self._stems.discard(photo.path.stem.casefold())
-                shutil.rmtree(photo.path.parent)
+                self._transfers.discard(photo.path.parent)
 
     def edit(self, photo: Photo, edit: Edit) -> None:
         """Apply and store a correction."""

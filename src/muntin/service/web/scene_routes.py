@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
 from starlette.concurrency import run_in_threadpool
 
 from muntin.io.vectors import read_layer, write_layers
+from muntin.service.web.scene import SceneView
 from muntin.service.web.scene_views import MAX_PICTURE_SIDE
-from muntin.service.web.scenes import Scene, Scenes, SceneView
+from muntin.service.web.scenes import Scenes
 from muntin.service.web.transfer import FILE_BODY, Transfers
 
 _Start = Annotated[int, Query(ge=0, le=10**7)]
@@ -19,12 +20,6 @@ _Length = Annotated[int | None, Query(ge=1, le=10**7)]
 def scene_routes(scenes: Scenes, transfers: Transfers, limit_mb: int) -> APIRouter:
     """The routes below ``/api``."""
     api = APIRouter(tags=["scenes"])
-
-    def named(scene: str) -> Scene:
-        try:
-            return scenes[scene]
-        except KeyError:
-            raise HTTPException(404, "There is no such scene.") from None
 
     @api.post("/scenes", status_code=201, openapi_extra=FILE_BODY)
     async def add_scene(request: Request, name: str) -> SceneView:
@@ -40,17 +35,17 @@ def scene_routes(scenes: Scenes, transfers: Transfers, limit_mb: int) -> APIRout
     @api.get("/scenes/{scene}")
     def show_scene(scene: str) -> SceneView:
         """A scene's state, progress and figures."""
-        return named(scene).view
+        return scenes[scene].view
 
     @api.delete("/scenes/{scene}", status_code=204)
     def remove_scene(scene: str) -> None:
         """Delete the uploaded copy and all that was found in it."""
-        scenes.remove(named(scene))
+        scenes.remove(scenes[scene])
 
     @api.put("/scenes/{scene}/register", openapi_extra=FILE_BODY)
     async def set_register(request: Request, scene: str, name: str) -> SceneView:
         """Upload the known buildings, which the next search compares with."""
-        chosen = named(scene)
+        chosen = scenes[scene]
         async with transfers.upload(request, name, limit_mb) as upload:
             await run_in_threadpool(chosen.set_register, upload)
         return chosen.view
@@ -58,13 +53,13 @@ def scene_routes(scenes: Scenes, transfers: Transfers, limit_mb: int) -> APIRout
     @api.post("/scenes/{scene}/start", status_code=202)
     def start_search(scene: str, resolution_m: float | None = None) -> SceneView:
         """Search for buildings. A picture without georeferencing needs its pixels' size."""
-        scenes.start(named(scene), resolution_m)
+        scenes.start(scenes[scene], resolution_m)
         return show_scene(scene)
 
     @api.post("/scenes/{scene}/cancel", status_code=202)
     def cancel_search(scene: str) -> SceneView:
         """Stop the search. Started again, it goes on where it stopped."""
-        scenes.cancel(named(scene))
+        scenes.cancel(scenes[scene])
         return show_scene(scene)
 
     @api.get("/scenes/{scene}/picture", response_class=Response)
@@ -79,19 +74,19 @@ def scene_routes(scenes: Scenes, transfers: Transfers, limit_mb: int) -> APIRout
         """The scene as a JPEG of at most `side` pixels; with a width and height, that part."""
         box = (left, top, left + width, top + height) if width and height else None
         cached = {"Cache-Control": "private, max-age=86400"}
-        return Response(named(scene).picture(box, side), headers=cached, media_type="image/jpeg")
+        return Response(scenes[scene].picture(box, side), headers=cached, media_type="image/jpeg")
 
     @api.get("/scenes/{scene}/shapes", response_class=FileResponse)
     def show_shapes(scene: str) -> FileResponse:
         """The buildings and the register's differences, as rings on the scene's grid."""
-        return FileResponse(named(scene).found(".json"))
+        return FileResponse(scenes[scene].found(".json"))
 
     @api.get("/scenes/{scene}/download/{format}", response_class=FileResponse)
     def download_scene(
         scene: str, format: Literal["gpkg", "geojson", "shp", "parquet", "dxf"]
     ) -> FileResponse:
         """The buildings, and the register with a status for each of its own."""
-        chosen = named(scene)
+        chosen = scenes[scene]
         found, stem = chosen.found(), chosen.raster.stem
         if format == "gpkg":
             return FileResponse(found, filename=f"{stem}.gpkg")

@@ -57,7 +57,7 @@ def shapes_of(found: Path, mosaic: Mosaic, has_register: bool) -> dict[str, Any]
             for status, geometry in zip(statuses, layer.geometries, strict=True)
             if geometry and (name == "buildings" or status not in (*_SAME, "new"))
         ]
-    drawn = sorted(shapes, key=lambda shape: shape[1] in _SAME)[:MAX_DRAWN]
+    drawn = sorted(shapes, key=lambda shape: (shape[1] in _SAME, shape[1] == "unsure"))[:MAX_DRAWN]
     on_grid = mosaic.on_grid(np.array([shape[2] for shape in drawn], object))
     areas_m2 = shapely.area(on_grid) * GRID_M**2
     return {

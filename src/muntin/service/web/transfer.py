@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import shutil
 import tempfile
 import zipfile
@@ -42,6 +43,10 @@ class Transfers:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         self._folder = folder
+
+    def discard(self, folder: Path) -> None:
+        """Delete a folder so that a kill leaves all of it or, after the next start, nothing."""
+        shutil.rmtree(folder.rename(self._folder / secrets.token_hex(8)))
 
     @asynccontextmanager
     async def upload(self, request: Request, name: str, limit_mb: int) -> AsyncIterator[Path]:

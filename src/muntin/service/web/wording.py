@@ -27,6 +27,8 @@ def for_page(message: str) -> str:
 
 def explained(error: Exception, folder: Path) -> str:
     """Why something failed, without the path of the ``folder`` that its files are in."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"The work folder cannot be used: {error.strerror}."
     if not isinstance(error, MuntinError):
         _log.error("Unexpected failure in %s", folder, exc_info=error)
         return f"Unexpected {type(error).__name__}. The server's log has the details."

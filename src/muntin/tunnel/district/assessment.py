@@ -105,22 +105,25 @@ def assess_route(
     is_near = shapely.intersects(route.zone, stock.outlines)
     trials = _trials(stock, openings, is_near & stock.is_assessable, project)
 
-    def swept(beams: Beams, factor: float, stage: str) -> tuple[Floats, np.ndarray]:
+    stage, sweeps = f"Route {route.name}", 3 if spread.trough_width_cov else 1
+
+    def swept(beams: Beams, factor: float, sweeps_done: int) -> tuple[Floats, np.ndarray]:
         def told(_: str, share: float) -> None:
-            report(f"Route {route.name}: {stage}", share)
+            report(stage, (sweeps_done + share) / sweeps)
 
         return sweep(beams, route.widened(factor), project.method, threads=threads, report=told)
 
-    strains, findings = swept(trials.beams, 1, "walls")
+    strains, findings = swept(trials.beams, 1, 0)
     by_width = np.stack([strains] * 3)
     if spread.trough_width_cov:
         rows = np.flatnonzero(strains.max(axis=1, initial=0) > chances.NEGLIGIBLE_STRAIN)
         narrow, wide = chances.width_factors(spread.trough_width_cov)
-        for index, factor, stage in ((0, narrow, "narrow trough"), (2, wide, "wide trough")):
-            other, found = swept(trials.beams.taken(rows), factor, stage)
+        for number, (index, factor) in enumerate(((0, narrow), (2, wide)), start=1):
+            other, found = swept(trials.beams.taken(rows), factor, number)
             by_width[index, rows] = np.where(
                 np.isnan(found["crown"])[:, None], other, strains[rows]
             )
+    report(stage, 1)
     probabilities, photo_value = _chances(by_width, trials, count, spread.volume_loss_cov)
 
     obstacles = dict(stock.obstacles)

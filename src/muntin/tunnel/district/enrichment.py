@@ -21,7 +21,7 @@ from muntin.io.crs import move_points, reproject, to_ground, utm_crs
 from muntin.records.facade import Facade
 from muntin.tunnel.district.glazing import GlazedWall, glaze
 from muntin.tunnel.district.openings import Openings
-from muntin.tunnel.district.report import RouteResults
+from muntin.tunnel.district.results import RouteResults
 from muntin.tunnel.district.stock import Stock
 
 _ATTRIBUTES = ["status", "reason", "category", "strain", "max_settlement_mm", "assumed"]

@@ -12,9 +12,11 @@ from muntin.io.vectors import Layer
 from muntin.io.vectors.layer import free_name
 from muntin.tunnel.district.assessment import AS_USED, categories_of
 from muntin.tunnel.district.openings import Openings
-from muntin.tunnel.district.report import RouteResults
+from muntin.tunnel.district.results import RouteResults
 from muntin.tunnel.district.stock import Stock
 from muntin.tunnel.district.tables import ASSUMED
+
+LAYER_NAMES = ("buildings_*", "walls", "contours", "tunnels")
 
 
 def map_layers(

@@ -18,6 +18,7 @@ from muntin.tunnel.case import (
     Positive,
     Settings,
 )
+from muntin.tunnel.measured import RATIO_MARGIN
 
 LOCAL = "local"
 """As a ``crs``: a site grid in metres, with y to the north."""
@@ -134,7 +135,7 @@ class Uncertainty(Settings):
 
     volume_loss_cov: Fraction = 0.3
     trough_width_cov: _Spread = 0.15
-    measured_ratio_margin: Fraction = 0.05
+    measured_ratio_margin: Fraction = RATIO_MARGIN
     unknown_ratio_range: tuple[Fraction, Fraction] = (0.05, MAX_OPENING_RATIO)
 
 
@@ -160,12 +161,17 @@ class Project(Settings):
     output: Output = Field(default_factory=Output)
 
     @model_validator(mode="after")
-    def _routes_are_few(self) -> Self:
+    def _routes_are_distinct_and_few(self) -> Self:
         names = [tunnel.route for tunnel in self.tunnels]
         if len(set(names)) > MAX_ROUTES or max(map(names.count, names)) > MAX_OPEN_FACES:
             raise ValueError(f"tunnels: at most {MAX_ROUTES} routes of {MAX_OPEN_FACES} bores each")
         if len(set(names)) != len({name.strip().casefold() for name in names}):
             raise ValueError("tunnels: two route names differ only in case or spaces")
+        for number, tunnel in enumerate(self.tunnels):
+            if tunnel in self.tunnels[:number]:
+                raise ValueError(
+                    f"tunnels.{number} repeats an earlier bore; change its file or route"
+                )
         return self
 
     def files(self, folder: Path) -> list[Path]:

@@ -2,20 +2,18 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import shapely
 
 from muntin import __version__
 from muntin.arrays import Floats, Ints
 from muntin.export.html import render
 from muntin.tunnel import beam
-from muntin.tunnel.district.assessment import RouteAssessment
 from muntin.tunnel.district.calculation import calculation_of
 from muntin.tunnel.district.project import Project
+from muntin.tunnel.district.results import RouteResults
 from muntin.tunnel.district.stock import Stock
 from muntin.tunnel.district.tables import worst_first
 
@@ -23,35 +21,6 @@ MAX_CALCULATIONS = 2000
 MAX_DRAWN = 20_000
 MAX_LISTED = 200
 _PHOTOS_LISTED = 20
-
-
-@dataclass(frozen=True)
-class RouteResults:
-    """All that is written about one route."""
-
-    assessment: RouteAssessment
-    table: pa.Table
-    contours: dict[float, shapely.Geometry]
-    photos: list[dict[str, Any]]
-
-
-def summary_of(results: RouteResults, at_risk_from: int) -> dict[str, Any]:
-    """The figures by which routes are compared."""
-    result = results.assessment
-    counts = np.bincount(result.category + 1, minlength=len(beam.CATEGORY_NAMES) + 1).tolist()
-    settlement = result.largest(result.findings["settlement"])[result.is_assessed]
-    expected = result.probabilities[result.is_assessed, at_risk_from:].sum()
-    return {
-        "route": result.route.name,
-        "tunnel_length_m": round(sum(float(bore.chainage_m[-1]) for bore in result.route.bores)),
-        "buildings_in_reach": int(result.is_near.sum()),
-        **{f"category_{category}": count for category, count in enumerate(counts[1:])},
-        "not_assessed": counts[0],
-        "not_assessed_in_reach": int((result.is_near & ~result.is_assessed).sum()),
-        "at_risk": sum(counts[at_risk_from + 1 :]),
-        "expected_at_risk": round(float(expected), 1),
-        "max_settlement_mm": round(1000 * float(settlement.max()), 1) if len(settlement) else None,
-    }
 
 
 def report_html(
@@ -83,13 +52,13 @@ def _route_view(
     project: Project, stock: Stock, results: RouteResults, in_frame: Ints, corner: Floats
 ) -> dict[str, Any]:
     result = results.assessment
-    at_risk = worst_first(result, project.output.at_risk_from_category)[:MAX_CALCULATIONS]
+    at_risk = worst_first(result, results.at_risk_from)[:MAX_CALCULATIONS]
     drawn = in_frame[np.argsort(-np.nan_to_num(result.strain[in_frame], nan=1))[:MAX_DRAWN]]
     plain = np.setdiff1d(drawn, at_risk)
     is_unplaced = shapely.is_missing(stock.outlines)
     skipped = [row for row in result.obstacles if result.is_near[row] or is_unplaced[row]]
     return {
-        "summary": summary_of(results, project.output.at_risk_from_category),
+        "summary": results.summary,
         "shapes": {
             category: _path(stock.outlines[plain[result.category[plain] == category]], corner)
             for category in np.unique(result.category[plain]).tolist()

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from muntin.arrays import Bools, Floats, Ints
+from muntin.io.crs import WGS84, move_points
 from muntin.tunnel import beam
 from muntin.tunnel.district.assessment import AS_USED, SOLID, RouteAssessment, categories_of
 from muntin.tunnel.district.openings import Openings
@@ -13,7 +14,10 @@ from muntin.tunnel.district.stock import Stock
 
 ASSUMED = "assumed"
 MIN_PHOTO_VALUE = 0.01
-PHOTO_COLUMNS = ("route", "building_id", "category", "photo_value", "wall_azimuth_deg")
+PHOTO_COLUMNS = (
+    *("route", "building_id", "category", "photo_value"),
+    *("wall_azimuth_deg", "wall_length_m", "latitude", "longitude"),
+)
 _DEEP, _OPEN = "the foundation is deep for the tunnel", "so many openings suggest a frame"
 _CAUTIONS = (None, _DEEP, _OPEN, f"{_DEEP}; {_OPEN}")
 
@@ -114,13 +118,18 @@ def photo_list(stock: Stock, result: RouteAssessment) -> list[dict[str, Any]]:
     candidates = candidates[np.argsort(result.strains[candidates, AS_USED], kind="stable")]
     wall = np.zeros(len(value), int)
     wall[trials.owner[candidates]] = trials.wall[candidates]  # The last, and worst, stays.
+    rows, walls = rows[np.argsort(-value[rows], kind="stable")], stock.walls
+    middles = (walls.start[wall[rows]] + walls.end[wall[rows]]) / 2
+    degrees = move_points(middles, stock.site.ground, WGS84).round(6).tolist()
     return [
         {
             "route": result.route.name,
             "building_id": stock.ids[row],
             "category": int(result.category[row]),
             "photo_value": round(float(value[row]), 3),
-            "wall_azimuth_deg": round(float(stock.walls.azimuth_deg[wall[row]])) % 360,
+            "wall_azimuth_deg": round(float(walls.azimuth_deg[wall[row]])) % 360,
+            "wall_length_m": round(float(walls.length[wall[row]]), 1),
+            **({"latitude": latitude, "longitude": longitude} if stock.site.ground else {}),
         }
-        for row in rows[np.argsort(-value[rows], kind="stable")]
+        for row, (longitude, latitude) in zip(rows, degrees, strict=True)
     ]

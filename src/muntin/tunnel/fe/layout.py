@@ -13,6 +13,8 @@ from muntin.records.geometry import polygons_of
 
 FOOTING_M = 0.5
 CLEARANCE_M = 0.3
+MAX_LENGTH_M = 1000.0
+_SHORTEST_M = 0.5
 _STOREY_M = 3.2
 _BAY_M = 3.0
 
@@ -28,6 +30,10 @@ class Layout:
     def __post_init__(self) -> None:
         if self.height_m <= 2 * FOOTING_M:
             raise InputError(f"wall.H must be above {2 * FOOTING_M:g} m for finite elements.")
+        if not _SHORTEST_M <= self.length_m <= MAX_LENGTH_M:
+            raise InputError(
+                f"Finite elements take walls from {_SHORTEST_M:g} to {MAX_LENGTH_M:g} m long."
+            )
 
     @property
     def opening_ratio(self) -> float:
@@ -46,8 +52,9 @@ class Layout:
         bays: int | None = None,
     ) -> Self:
         """Equal windows in a regular grid, for a wall of which only the ratio is known."""
+        solid = cls(length_m, height_m)
         if not opening_ratio:
-            return cls(length_m, height_m)
+            return solid
         floors = floors or max(1, round((height_m - FOOTING_M) / _STOREY_M))
         bays = bays or max(1, round(length_m / _BAY_M))
         bay, storey = length_m / bays, (height_m - FOOTING_M) / floors
