@@ -61,15 +61,26 @@ def test_adapting_keeps_the_manifest_and_agrees_with_torch(muntin_command, tmp_p
     source, adapted = read_model(locate("accurate", "facade")), read_model(path)
     assert adapted.manifest == source.manifest
     assert not np.array_equal(adapted.tensors["head.weight"], source.tensors["head.weight"])
+    changes = [name for name in source.tensors if name.startswith("backbone.")]
+    assert all(np.array_equal(adapted.tensors[name], source.tensors[name]) for name in changes)
     assert not (tmp_path / "ours.run" / ".views").exists()
 
     picture = photo_of(facade())[:84, :112]
     values = normalise(picture, adapted.manifest)
-    tokens = Tokenizer(adapted.manifest.backbone, 1)(values)
+    tokens = Tokenizer(adapted.manifest.backbone, adapted.tensors, 1)(values)
     with torch.no_grad():
         expected = to_network(adapted).eval()(torch.from_numpy(values), torch.from_numpy(tokens))
     logits = load_model(path, "facade", threads=1).logits(picture)
     np.testing.assert_allclose(logits, expected[0].numpy(), atol=1e-3)
+
+
+def test_tuning_changes_the_backbone(muntin_command, tmp_path):
+    city, path = write_mask_set(tmp_path / "city", 1), tmp_path / "tuned.muntin"
+    call = ("train", city, "-o", path, "--tune-backbone", "--size", 112, "--split", "1/0", *QUICK)
+    done = muntin_command(*call)
+    assert done.returncode == 0, done.stderr
+    tuned = read_model(path)
+    assert tuned.manifest.backbone.rank and tuned.tensors["backbone.blocks.0.layers.widen.up"].any()
 
 
 def test_bad_files_stop_training_and_are_all_named(muntin_command, city, tmp_path):
@@ -91,6 +102,7 @@ def test_bad_files_stop_training_and_are_all_named(muntin_command, city, tmp_pat
         (("--split", "most"), "neither like 70/10/20"),
         (("--fold", "6/5"), "second of five"),
         (("--device", "abacus"), "no device 'abacus'"),
+        (("--network", "unet", "--tune-backbone"), "only for muntin"),
         (("--width", 8), "only for cascade-unet"),
     ],
 )
@@ -116,6 +128,8 @@ def test_an_experiment_prints_the_table_and_resumes(muntin_command, tmp_path):
     assert second.stdout == first.stdout and "mobile" not in second.stderr
     plan.write_text(plan.read_text().replace("steps = 1", "steps = 2"))
     assert "another budget" in muntin_command("experiment", plan, "-o", grid).stderr
+    plan.write_text(plan.read_text().replace('south.test = "south', 'north.test = "south/../north'))
+    assert "photos that it trains on" in muntin_command("experiment", plan, "-o", grid).stderr
     plan.write_text(plan.read_text().replace("steps = 2", "step = 2"))
     assert "budget.step: unknown key" in muntin_command("experiment", plan, "-o", grid).stderr
 

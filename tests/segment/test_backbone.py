@@ -48,7 +48,7 @@ def test_tokens_agree_with_timms_vision_transformer():
             torch.from_numpy(picture), [b - 1 for b in backbone.blocks], intermediates_only=True
         )
     expected = torch.nn.functional.layer_norm(torch.stack(blocks)[:, 0].permute(2, 3, 0, 1), [384])
-    tokens = Tokenizer(backbone, 1)(np.ascontiguousarray(picture)).reshape(expected.shape)
+    tokens = Tokenizer(backbone, {}, 1)(np.ascontiguousarray(picture)).reshape(expected.shape)
     assert (tokens * expected.numpy()).mean(axis=(0, 1, 3)).min() > 0.97
 
 
@@ -56,10 +56,10 @@ def test_a_named_folder_must_hold_the_pinned_weights(tmp_path, monkeypatch):
     monkeypatch.setenv("MUNTIN_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("MUNTIN_BACKBONE", str(tmp_path))
     with pytest.raises(ModelError, match="Download it from https://huggingface"):
-        backbone_graph(DINOV2_SMALL)
+        backbone_graph(DINOV2_SMALL, {})
     (tmp_path / "model.safetensors").write_bytes(b"other weights")
     with pytest.raises(ModelError, match="SHA-256"):
-        backbone_graph(DINOV2_SMALL)
+        backbone_graph(DINOV2_SMALL, {})
 
 
 def test_offline_and_uncached_the_error_says_what_to_do(tmp_path, monkeypatch):
@@ -67,4 +67,4 @@ def test_offline_and_uncached_the_error_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(ModelError, match=r"--backbone.*--model fast"):
-        backbone_graph(DINOV2_SMALL)
+        backbone_graph(DINOV2_SMALL, {})

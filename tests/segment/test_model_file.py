@@ -1,13 +1,16 @@
 import json
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
+from safetensors.numpy import save
 
 from muntin.errors import ModelError
 from muntin.facade.segmenter import load_segmenter
+from muntin.segment.backbone import CHANGES
 from muntin.segment.model_file import locate, read_model, write_model
 
 SHIPPED = locate("accurate", "facade")
@@ -31,11 +34,25 @@ def test_what_is_no_model_is_named(tmp_path):
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.muntin", "w") as archive:
-        archive.writestr("manifest.json", json.dumps({"format_version": 2}))
+        archive.writestr("manifest.json", json.dumps({"format_version": 3}))
         archive.writestr("graph.onnx", "")
         archive.writestr("tensors.safetensors", "")
     with pytest.raises(ModelError, match="newer Muntin"):
         read_model(tmp_path / "a.muntin")
+
+
+def test_a_model_of_format_1_opens_whole_and_runs(tmp_path):
+    stored = (Path(__file__).parent / "manifest-format-1.json").read_text()
+    shipped, path = read_model(SHIPPED), tmp_path / "old.muntin"
+    decoder = {n: t for n, t in shipped.tensors.items() if not n.startswith(CHANGES)}
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("manifest.json", stored)
+        archive.writestr("graph.onnx", shipped.graph)
+        archive.writestr("tensors.safetensors", save(decoder))
+    model, expected = load_segmenter(path), json.loads(stored) | {"format_version": 2}
+    expected["backbone"]["rank"] = 0
+    assert model.manifest.model_dump(mode="json") == expected
+    assert np.isfinite(model.logits(np.zeros((28, 42, 3), np.uint8))).all()
 
 
 def test_a_graph_may_not_read_other_files(tmp_path):

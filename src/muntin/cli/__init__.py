@@ -20,7 +20,6 @@ _EXTRAS = {
         "amqp",
         "celery",
         "fastapi",
-        "filelock",
         "kombu",
         "prometheus_client",
         "starlette",
@@ -46,8 +45,9 @@ def _muntin(
     """
 
 
-def _application() -> typer.Typer:
-    application = typer.Typer(
+def application() -> typer.Typer:
+    """With only the command that ``sys.argv`` names, if it names one."""
+    commands = typer.Typer(
         callback=_muntin,
         no_args_is_help=True,
         add_completion=False,
@@ -57,14 +57,14 @@ def _application() -> typer.Typer:
     )
     asked = [name for name in sys.argv[1:2] if name in COMMANDS]
     for name in asked or COMMANDS:
-        application.command()(getattr(importlib.import_module(f"muntin.cli.{name}"), name))
-    return application
+        commands.command()(getattr(importlib.import_module(f"muntin.cli.{name}"), name))
+    return commands
 
 
 def main() -> None:
     """Run the command that ``sys.argv`` names, and turn our errors into one line."""
     try:
-        _application()(prog_name="muntin")
+        application()(prog_name="muntin")
     except ModuleNotFoundError as error:
         package = (error.name or "").partition(".")[0]
         for extra, packages in _EXTRAS.items():
@@ -73,10 +73,12 @@ def main() -> None:
         raise
     except (OutputError, OSError) as error:
         _stop(error, 1)
+    except MemoryError:
+        _stop("There is not enough memory for this input.", 1)
     except MuntinError as error:
         _stop(error, 2)
 
 
-def _stop(error: Exception, status: int) -> None:
+def _stop(error: Exception | str, status: int) -> None:
     print(f"Error: {error}", file=sys.stderr)
     raise SystemExit(status)

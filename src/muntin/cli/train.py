@@ -70,6 +70,9 @@ def train(
     views: Annotated[
         int | None, option(min=1, max=100, help="Variations of a picture (network muntin).")
     ] = None,
+    tune_backbone: Annotated[
+        bool, option("--tune-backbone", help="Train the backbone too: better, but slower.")
+    ] = False,
     size: Annotated[
         int | None, option(min=96, max=2048, help="Photos are seen with about SIZE² pixels.")
     ] = None,
@@ -111,6 +114,7 @@ def train(
         fold=fold,
         skip_bad=skip_bad,
         pretrained=pretrained,
+        tune_backbone=tune_backbone,
         size_px=size,
         seed=seed,
         device=device,

@@ -65,6 +65,7 @@ class Training:
     fold: str | None = None
     skip_bad: bool = False
     pretrained: bool = True
+    tune_backbone: bool = False
     size_px: int | None = None
     seed: int = 0
     device: str = "auto"
@@ -135,6 +136,7 @@ class _Run:
             defaults["core_minutes"] = None
         return replace(
             adapting_schedule(pictures) if self.source else Schedule(),
+            tune_backbone=options.tune_backbone,
             seed=options.seed,
             device=choose_device(options.device),
             threads=options.threads or usable_cores(),
@@ -233,6 +235,8 @@ def _network(options: Training, source: ModelFile | None) -> str:
         raise UsageError(f"--from keeps the model's network, {network}, and its size.")
     if options.teacher and (network in OWN_TRAINERS or options.task != "facade"):
         raise UsageError("--teacher is only for facade models that are a single network.")
+    if options.tune_backbone and network != "muntin":
+        raise UsageError(f"--tune-backbone is only for muntin; all of {network} trains anyway.")
     for name in options.own:
         owner = next(key for key, names in _OWN_OPTIONS.items() if name in names)
         if owner not in (options.task, network):

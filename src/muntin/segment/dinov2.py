@@ -13,7 +13,15 @@ from onnx import TensorProto, helper, numpy_helper
 
 Tensors = Mapping[str, NDArray[np.float32]]
 
-_HEAD_WIDTH = 64
+HEAD_WIDTH = 64
+LAYERS = {
+    "attend": tuple(f"attention.attention.{name}" for name in ("query", "key", "value")),
+    "gather": ("attention.output.dense",),
+    "widen": ("mlp.fc1",),
+    "narrow": ("mlp.fc2",),
+}
+"""A block's layers as a model's changes name them, each with the published ones that it joins."""
+
 _FUSED = "com.microsoft"
 # Seven bits: without VNNI, sums of 8-bit products saturate and results would depend on the CPU.
 _LARGEST_WEIGHT = 63
@@ -43,6 +51,18 @@ class _Graph:
     def normalize(self, value: str, width: int) -> str:
         """Layer norm without gain and offset: the decoder learns its own."""
         return self.add("LayerNormalization", value, np.ones(width, np.float32), epsilon=1e-6)
+
+
+def changed(tensors: Tensors, changes: Tensors, blocks: int) -> Tensors:
+    """The published tensors with ``up @ down`` added to each layer of the first ``blocks``."""
+    result = dict(tensors)
+    for block in range(blocks):
+        for layer, parts in LAYERS.items():
+            up, down = (changes[f"blocks.{block}.layers.{layer}.{half}"] for half in ("up", "down"))
+            for part, change in zip(parts, np.split(up @ down, len(parts)), strict=True):
+                name = f"encoder.layer.{block}.{part}.weight"
+                result[name] = tensors[name] + change
+    return result
 
 
 def build(tensors: Tensors, blocks: Sequence[int]) -> onnx.ModelProto:
@@ -115,8 +135,8 @@ def _block(graph: _Graph, tensors: Tensors, value: str, width: int) -> str:
         weight, bias = tensors[f"{layer}.weight"], tensors[f"{layer}.bias"]
         return graph.linear(value, weight * gain[:, None], bias * gain)
 
-    parts = expand(value, "norm1", *(f"attention.attention.{n}" for n in ("query", "key", "value")))
-    mixed = graph.add("MultiHeadAttention", *parts, num_heads=width // _HEAD_WIDTH, domain=_FUSED)
+    parts = expand(value, "norm1", *LAYERS["attend"])
+    mixed = graph.add("MultiHeadAttention", *parts, num_heads=width // HEAD_WIDTH, domain=_FUSED)
     value = graph.add("Add", value, project(mixed, "attention.output.dense", "layer_scale1"))
     hidden = graph.add("Gelu", *expand(value, "norm2", "mlp.fc1"), domain=_FUSED)
     return graph.add("Add", value, project(hidden, "mlp.fc2", "layer_scale2"))

@@ -1,8 +1,8 @@
 """What a model file says about itself."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt
 
 
 class _Frozen(BaseModel):
@@ -10,12 +10,16 @@ class _Frozen(BaseModel):
 
 
 class Backbone(_Frozen):
-    """Published DINOv2 weights that a model uses unchanged, and so does not contain."""
+    """Published DINOv2 weights that a model builds on, and does not contain.
+
+    With a ``rank``, the model's tensors hold a change of that rank to each layer.
+    """
 
     repository: str = Field(pattern=r"^[\w.-]+/[\w.-]+$")
     revision: str = Field(pattern=r"^[0-9a-f]{40}$")
     sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
     blocks: tuple[PositiveInt, ...] = Field(min_length=1)
+    rank: int = Field(default=0, ge=0, le=384)
 
 
 class Manifest(_Frozen):
@@ -25,7 +29,8 @@ class Manifest(_Frozen):
     channel for each of ``classes`` (softmax), then one for each of ``flags`` (sigmoid).
     """
 
-    format_version: Literal[1] = 1
+    # Version 2 added the backbone's rank, and without it means what version 1 did.
+    format_version: Annotated[Literal[2], BeforeValidator(lambda v: 2 if v == 1 else v)] = 2
     task: Literal["facade", "footprints"]
     network: str
     classes: tuple[str, ...]

@@ -24,7 +24,7 @@ class Model:
         except Exception as error:  # ONNX Runtime's and protobuf's errors share no base.
             raise ModelError(f"The graph in {name} cannot be run: {error}") from None
         backbone = self.manifest.backbone
-        self._tokenizer = Tokenizer(backbone, threads) if backbone else None
+        self._tokenizer = Tokenizer(backbone, file.tensors, threads) if backbone else None
 
     def logits(self, picture: Picture) -> Scores:
         """Classes, then flags, as (channels, rows, columns) on the network's own coarser grid.

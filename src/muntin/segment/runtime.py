@@ -1,7 +1,11 @@
 """Run ONNX graphs on pictures."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 
 from muntin.arrays import Picture, Scores
 from muntin.segment.backbone import backbone_graph
@@ -28,10 +32,12 @@ def normalise(picture: Picture, manifest: Manifest) -> Scores:
 
 
 class Tokenizer:
-    """The frozen backbone. Training and inference share it, so both see the same rounding."""
+    """The backbone. A decoder that trains on its stored tokens sees inference's rounding."""
 
-    def __init__(self, backbone: Backbone, threads: int) -> None:
-        self._session = open_graph(backbone_graph(backbone), threads)
+    def __init__(
+        self, backbone: Backbone, trained: Mapping[str, NDArray[Any]], threads: int
+    ) -> None:
+        self._session = open_graph(backbone_graph(backbone, trained), threads)
 
     def __call__(self, normalised: Scores) -> Scores:
         """Tokens (1, rows / 14, columns / 14, channels) of the first three bands."""

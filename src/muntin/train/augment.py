@@ -9,19 +9,20 @@ from muntin.segment.sizing import resize
 
 def relight(picture: Picture, rng: np.random.Generator) -> Picture:
     """Another exposure, white balance and camera; now and then dusk, grey or blur."""
-    values = picture.astype(np.float32) / 255
-    grey = values.mean(axis=2, keepdims=True)
     saturation = 0.0 if rng.random() < 0.06 else rng.uniform(0.6, 1.5)
-    values = np.clip(grey + (values - grey) * saturation, 0, 1)
+    lit = cv2.transform(picture, saturation * np.eye(3) + (1 - saturation) / 3)
     is_dusk = rng.random() < 0.12
-    values **= rng.uniform(1.4, 2.0) if is_dusk else np.exp(rng.uniform(-0.35, 0.35))
-    tint = rng.normal(0, 0.12 if is_dusk else 0.06, picture.shape[2])
-    values *= np.exp(tint + rng.uniform(-0.2, 0.15)).astype(np.float32)
+    gamma = rng.uniform(1.4, 2.0) if is_dusk else np.exp(rng.uniform(-0.35, 0.35))
+    gains = np.exp(rng.normal(0, 0.12 if is_dusk else 0.06, 3) + rng.uniform(-0.2, 0.15))
+    tones = 255 * np.linspace(0, 1, 256)[:, None, None] ** gamma * gains
+    lit = cv2.LUT(lit, np.minimum(tones + 0.5, 255).astype(np.uint8))
     if rng.random() < 0.2:
-        values = cv2.GaussianBlur(values, (0, 0), rng.uniform(0.5, 1.1)).reshape(picture.shape)
+        lit = cv2.GaussianBlur(lit, (0, 0), rng.uniform(0.5, 1.1))
     if is_dusk or rng.random() < 0.15:
-        values += rng.standard_normal(picture.shape, np.float32) * rng.uniform(0.005, 0.02)
-    return np.asarray(np.clip(values * 255 + 0.5, 0, 255), np.uint8)
+        reach = rng.integers(2, 10)
+        noise = rng.integers(-reach, reach + 1, lit.shape, np.int16)
+        lit = cv2.add(lit, noise, dtype=cv2.CV_8U)
+    return np.asarray(lit, np.uint8)
 
 
 def recode(picture: Picture, rng: np.random.Generator) -> Picture:

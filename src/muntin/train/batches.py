@@ -11,6 +11,7 @@ from torch import Tensor
 
 from muntin.segment.manifest import Manifest
 from muntin.segment.runtime import normalise
+from muntin.train.networks.backbone import Place
 from muntin.train.views import View
 
 _LABELS_PER_PIXEL = 4 / 7  # The decoder's own grid; finer would cost more than the network.
@@ -20,7 +21,7 @@ _LABELS_PER_PIXEL = 4 / 7  # The decoder's own grid; finer would cost more than 
 class Batch:
     """A network's arguments, and the labels on the loss's grid."""
 
-    inputs: list[Tensor]
+    inputs: list[Any]
     allowed: Tensor
     flags: Tensor
     emphasis: Tensor
@@ -48,7 +49,7 @@ def crop_batch(
     step = manifest.size_multiple if manifest.backbone else 1
     cells = round(crop * _LABELS_PER_PIXEL)
     centres = ((np.arange(cells) + 0.5) * crop / cells).astype(int)
-    pictures, tokens, allowed, flags, emphasis = [], [], [], [], []
+    pictures, tokens, allowed, flags, emphasis, places = [], [], [], [], [], []
     for view, example in zip(views, examples, strict=True):
         row, column = (_start(side // step, crop // step, rng) for side in example.allowed.shape)
         window = np.s_[row * step : row * step + crop, column * step : column * step + crop]
@@ -57,16 +58,29 @@ def crop_batch(
         flags.append(example.flags[window][centres][:, centres].transpose(2, 0, 1))
         if example.emphasis is not None:
             emphasis.append(example.emphasis[window][centres][:, centres])
+        places.append(_place(row, column, example.allowed.shape, manifest, rng))
         if (grid := view.tokens) is not None:
             tokens.append(grid[row : row + crop // step, column : column + crop // step])
 
     def stack(arrays: Sequence[NDArray[Any]]) -> Tensor:
         return torch.from_numpy(np.stack(arrays)).to(device)
 
-    inputs = [stack(pictures).contiguous(memory_format=torch.channels_last)]
-    inputs += [stack(tokens).float()] if tokens else []
+    inputs: list[Any] = [stack(pictures).contiguous(memory_format=torch.channels_last)]
+    if manifest.backbone:
+        inputs.append(stack(tokens).float() if tokens else places)
     counts = stack(emphasis).float() if emphasis else torch.ones(1, 1, 1, device=device)
     return Batch(inputs, stack(allowed), stack(flags), counts)
+
+
+def _place(
+    row: int, column: int, shape: tuple[int, ...], manifest: Manifest, rng: np.random.Generator
+) -> Place:
+    """A view smaller than the pictures that the model will see is placed within a larger one."""
+    grid = np.array(shape) // manifest.size_multiple
+    growth = max(manifest.working_pixels / np.prod(shape), 1) ** rng.uniform(0.2, 0.55)
+    whole = np.rint(grid * growth).astype(int)
+    top, left = rng.integers(whole - grid + 1).tolist()
+    return row + top, column + left, int(whole[0]), int(whole[1])
 
 
 def _start(length: int, crop: int, rng: np.random.Generator) -> int:

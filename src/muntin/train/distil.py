@@ -5,32 +5,28 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
-import torch
-from torch.nn import functional
 
 from muntin.arrays import Scores
 from muntin.errors import ModelError
-from muntin.homography import scaling, warp
 from muntin.io.atomic import replacing
+from muntin.segment.model import Model
 from muntin.segment.model_file import ModelFile
 from muntin.segment.sizing import resize, working_size
-from muntin.train.augment import relight
-from muntin.train.batches import inputs_of
-from muntin.train.export import to_network
 from muntin.train.facade_task import FacadeTask
 from muntin.train.task import UNKNOWN, Example
-from muntin.train.views import Views
+from muntin.train.viewpoint import Viewpoint
 
-_TEACHER_VIEWS = 3
+_PHOTO_DETAIL = 2  # Times the pupil's pixels, since some views zoom in.
 _SHARE_OF_TRUE_LABELS = 0.4
 
 
 class DistilledTask:
     """A facade task whose labels a teacher completes, and more often than not replaces.
 
-    The teacher's labels are free of slips and alike across data sets. It answers once for each of
-    a few views of a picture; the pupil sees those mirrored, scaled and relit.
+    The teacher's labels are free of slips and alike across data sets. It answers once for each
+    picture, and the pupil sees that from ever new viewpoints.
     """
 
     def __init__(self, task: FacadeTask, teacher: ModelFile, folder: Path) -> None:
@@ -41,9 +37,9 @@ class DistilledTask:
         self.unlabelled_weight = task.unlabelled_weight
         self.training: Sequence[str] = task.training
         self.validation: Sequence[str] = task.validation
-        self._task, self._teacher, self._folder = task, teacher, folder
-        self._network = to_network(teacher).eval()
-        self._views = Views(task.for_model(teacher.manifest), folder, 1)
+        self._task, self._folder = task, folder
+        self._teacher = Model(teacher, "the teacher", 1)
+        self._teachers_task = task.for_model(teacher.manifest)
 
     def score(self, logits: Scores, example: Example) -> float | None:
         """The task's own."""
@@ -53,39 +49,27 @@ class DistilledTask:
         """View 0 is the task's own, with the true labels."""
         if number == 0:
             return self._task.view(name, 0)
-        rng = np.random.default_rng([zlib.crc32(name.encode()), number])
-        with np.load(self._lesson(name, number % _TEACHER_VIEWS)) as lesson:
-            picture, flags = lesson["picture"], lesson["flags"]
-            allowed = lesson["truth" if rng.random() < _SHARE_OF_TRUE_LABELS else "answers"]
-        height, width = allowed.shape
-        pixels = self.manifest.working_pixels * rng.uniform(0.8, 1.3)
-        size = working_size(
-            width * rng.uniform(0.9, 1.1), height, pixels, self.manifest.size_multiple
-        )
-        picture = resize(picture, size)
-        if number % _TEACHER_VIEWS == 0:  # The others are relit already.
-            picture = relight(picture, rng)
-        to_view = scaling(size[0] / width, size[1] / height)
-        if rng.random() < 0.5:
-            picture, to_view = picture[:, ::-1], scaling(-1, 1, size[0]) @ to_view
-        allowed, flags = (warp(each, to_view, size, smooth=False) for each in (allowed, flags))
-        return Example(picture, allowed, flags)
+        lot = np.random.default_rng([number, zlib.crc32(name.encode())]).random()
+        with np.load(self._lesson(name)) as lesson:
+            photo, flags = lesson["photo"], lesson["flags"]
+            allowed = lesson["truth" if lot < _SHARE_OF_TRUE_LABELS else "answers"]
+        viewpoint = Viewpoint(name, number, photo.shape[1::-1], self.manifest)
+        return viewpoint.example(photo, allowed, flags)
 
-    @torch.no_grad()
-    def _lesson(self, name: str, number: int) -> Path:
-        key = hashlib.sha256(f"{self._teacher.sha256} {name} {number}".encode()).hexdigest()
+    def _lesson(self, name: str) -> Path:
+        key = hashlib.sha256(f"{self._teacher.sha256} {name}".encode()).hexdigest()
         path = self._folder / f"{key[:32]}.npz"
         if not path.exists():
-            view = self._views.make(name, number)
-            example, count = view.example, len(self.manifest.classes)
-            logits = self._network(*inputs_of(view, self._teacher.manifest, torch.device("cpu")))
-            logits = functional.interpolate(logits, example.allowed.shape, mode="bilinear")
-            outputs = logits[0].permute(1, 2, 0).numpy()
+            example, count = self._teachers_task.view(name, 0), len(self.manifest.classes)
+            logits = self._teacher.logits(example.picture).transpose(1, 2, 0)
+            outputs = cv2.resize(logits, example.allowed.shape[::-1])
             answers = 1 << outputs[..., :count].argmax(axis=2).astype(np.uint16)
+            photo = self._task.photo(name)
+            pixels = min(photo[..., 0].size, _PHOTO_DETAIL * self.manifest.working_pixels)
             with replacing(path) as draft:
                 np.savez(
                     draft,
-                    picture=example.picture,
+                    photo=resize(photo, working_size(photo.shape[1], len(photo), pixels, 1)),
                     answers=answers,
                     truth=np.where(example.allowed > 0, example.allowed, answers),
                     flags=np.where(

@@ -2,10 +2,12 @@
 
 import io
 import warnings
+from typing import Any
 
 import numpy as np
 import onnx
 import torch
+from numpy.typing import NDArray
 from onnx import TensorProto, helper
 from torch import nn
 
@@ -40,14 +42,21 @@ def to_model_file(network: nn.Module, manifest: Manifest) -> ModelFile:
             dynamo=False,
         )
     model = onnx.load_model_from_string(content.getvalue())
-    state = {n: t.contiguous().numpy() for n, t in network.state_dict().items() if t.ndim > 0}
-    for held in [each for each in model.graph.initializer if each.name in state]:
+    tensors = tensors_of(network)
+    for held in [each for each in model.graph.initializer if each.name in tensors]:
         model.graph.initializer.remove(held)
         declared = helper.make_tensor_value_info(held.name, TensorProto.FLOAT, list(held.dims))
         model.graph.input.append(declared)
-    # Kernels are nearly all of the size, and lose nothing that matters in half precision.
-    tensors = {n: t.astype(np.float16) if t.ndim > 1 else t for n, t in state.items()}
     return ModelFile(manifest, model.SerializeToString(), tensors)
+
+
+def tensors_of(network: nn.Module) -> dict[str, NDArray[Any]]:
+    """As a file holds them. Kernels are nearly all of its size, and do well in half precision."""
+    return {
+        name: (tensor.half() if tensor.ndim > 1 else tensor).cpu().contiguous().numpy()
+        for name, tensor in network.state_dict().items()
+        if tensor.ndim > 0
+    }
 
 
 def to_network(model: ModelFile) -> nn.Module:

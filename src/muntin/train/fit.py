@@ -4,6 +4,7 @@ import itertools
 import math
 import shutil
 import time
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,12 +15,17 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from muntin.cores import in_order
 from muntin.errors import InputError, UsageError
 from muntin.progress import Report, silent
-from muntin.train.batches import crop_batch, inputs_of
+from muntin.segment.backbone import CHANGES
+from muntin.segment.runtime import Tokenizer
+from muntin.train.batches import Batch, crop_batch, inputs_of
 from muntin.train.checkpoint import CHECKPOINT, Check, Checkpoint
+from muntin.train.export import tensors_of
 from muntin.train.loss import segmentation_loss
 from muntin.train.muon import Muon
+from muntin.train.precision import answer
 from muntin.train.task import Task
 from muntin.train.views import View, Views
 
@@ -41,6 +47,8 @@ class Schedule:
     rate: float = 3e-3
     views: int = 3
     """Views of each picture that a frozen backbone sees. Other networks get ever new ones."""
+    tune_backbone: bool = False
+    """Train the changes to a backbone too, on ever new views."""
     checks: int = 12
     patience: int | None = None
     """Stop after this many checks without a better validation score."""
@@ -60,15 +68,12 @@ def fit(
     folder: Path,
     report: Report = silent,
     *,
-    token_folder: Path | None = None,
     inputs: str = "",
     keep_start: bool = False,
 ) -> list[Check]:
     """Train ``network`` in place, going on from ``folder``'s checkpoint if there is one.
 
     Args:
-        token_folder: Keeps a frozen backbone's tokens for other runs. By default they are kept
-            only until this run is finished.
         inputs: A digest of whatever else must be the same for a checkpoint to be of use.
         keep_start: The weights that the network comes with compete too, as step 0.
     """
@@ -86,8 +91,11 @@ def fit(
 
     work = folder / WORK_FOLDER
     if not is_finished():
-        views = Views(task, token_folder or work / "tokens", schedule.threads)
-        held_out, stored = _prepare(views, task, schedule, work, report)
+        frozen = None if schedule.tune_backbone else task.manifest.backbone
+        tokenizer = Tokenizer(frozen, tensors_of(network), 1) if frozen else None
+        tokens = work / f"tokens-{zlib.crc32(identity.encode()):x}"
+        views = Views(task, tokenizer, tokens, schedule.threads)
+        held_out, stored = _prepare(views, task, schedule.views if frozen else 0, work, report)
         if keep_start and not run.curve:
             run.add(Check(0, 0.0, None, validate(network, task, held_out, device)))
         while not is_finished():
@@ -119,13 +127,17 @@ def _train_to_check(
     step, minutes = run.spent
     done = schedule.share_done(step, minutes)
     next_check = (int(done * schedule.checks + 1e-9) + 1) / schedule.checks
-    losses = []
-    while done < min(next_check - 1e-12, 1):
-        started = time.process_time()
+
+    def draw_batch(_: int) -> Batch:
         pool = next(pools)
         chosen = [pool[index] for index in rng.integers(len(pool), size=schedule.batch)]
-        batch = crop_batch(chosen, schedule.crop, task.manifest, rng, device)
-        loss = segmentation_loss(network(*batch.inputs), batch, task)
+        return crop_batch(chosen, schedule.crop, task.manifest, rng, device)
+
+    # One thread reads ahead, so that the network never waits for the disk.
+    losses, batches = [], in_order(draw_batch, itertools.count(), 1)
+    while done < min(next_check - 1e-12, 1):
+        started, batch = time.process_time(), next(batches)
+        loss = segmentation_loss(answer(network, batch.inputs), batch, task)
         losses.append(loss.item())
         if not math.isfinite(losses[-1]):
             raise UsageError(f"Training diverged at step {step}. Try a lower --rate.")
@@ -160,7 +172,7 @@ def validate(
     network.eval()
     scores = []
     for view in views:
-        logits = network(*inputs_of(view, task.manifest, device))
+        logits = answer(network, inputs_of(view, task.manifest, device))
         logits = functional.interpolate(logits, view.example.allowed.shape, mode="bilinear")
         scores.append(task.score(logits[0].cpu().numpy(), view.example))
     known = [score for score in scores if score is not None]
@@ -168,16 +180,22 @@ def validate(
 
 
 def _optimizers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
-    """Muon for hidden kernels; AdamW for the rest, and more gently for a pretrained encoder."""
-    kernels, encoder, rest = [], [], []
+    """Muon for hidden kernels; AdamW for the rest, and more gently for what is pretrained."""
+    kernels, encoder, changes, rest = [], [], [], []
     for name, parameter in network.named_parameters():
         if "encoder." in name:
             encoder.append(parameter)
+        elif name.startswith(CHANGES):
+            changes.append(parameter)
         elif parameter.ndim == 4 and parameter.shape[1] > 1 and "head" not in name:
             kernels.append(parameter)
         else:
             rest.append(parameter)
-    groups = [{"params": encoder, "lr": rate / 4}, {"params": rest, "lr": rate}]
+    groups = [
+        {"params": encoder, "lr": rate / 4},
+        {"params": changes, "lr": rate / 4},
+        {"params": rest, "lr": rate},
+    ]
     optimizers = [Muon(kernels, rate, 0.15), torch.optim.AdamW(groups, fused=True)]
     for optimizer in optimizers:
         for group in optimizer.param_groups:
@@ -186,12 +204,11 @@ def _optimizers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
 
 
 def _prepare(
-    views: Views, task: Task, schedule: Schedule, folder: Path, report: Report
+    views: Views, task: Task, stored: int, folder: Path, report: Report
 ) -> tuple[list[View], list[View]]:
-    """The validation views, and the training views if a frozen backbone makes them costly."""
+    """The validation views, and ``stored`` views of each training picture."""
     wanted = [(name, 0) for name in task.validation]
-    if task.manifest.backbone:
-        wanted += [(name, number) for number in range(schedule.views) for name in task.training]
+    wanted += [(name, number) for number in range(stored) for name in task.training]
     numbers = itertools.count(1)
 
     def keep(view: View) -> None:

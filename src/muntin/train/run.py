@@ -24,6 +24,7 @@ from muntin.train.fit import Schedule, fit
 from muntin.train.networks import build_network, manifest_for
 from muntin.train.task import Task
 
+_RANK = 32  # The changes take 5 MB.
 _ADAPTING_RATE = 1e-3
 _ADAPTING_STEPS_A_PICTURE = 15
 _FEWEST_ADAPTING_STEPS = 200
@@ -95,11 +96,21 @@ def train_model(
 ) -> tuple[ModelFile, list[Check]]:
     """The trained model and its learning curve. With ``source``, training starts from that."""
     torch.manual_seed(schedule.seed)
-    network = to_network(source) if source else build_network(task.manifest, pretrained=pretrained)
-    settings = (schedule.rate, schedule.crop, schedule.views, pretrained, source and source.sha256)
-    inputs += repr((settings, sorted(task.validation)))
+    manifest = _tunable(task.manifest) if schedule.tune_backbone else task.manifest
+    if source:
+        network = to_network(replace(source, manifest=manifest))
+    else:
+        network = build_network(manifest, pretrained=pretrained)
+    settings = (schedule.rate, schedule.crop, schedule.views, schedule.tune_backbone, pretrained)
+    inputs += repr((settings, source and source.sha256, sorted(task.validation)))
     curve = fit(network, task, schedule, folder, report, inputs=inputs, keep_start=bool(source))
-    return to_model_file(network, task.manifest), curve
+    return to_model_file(network, manifest), curve
+
+
+def _tunable(manifest: Manifest) -> Manifest:
+    assert manifest.backbone
+    backbone = manifest.backbone.model_copy(update={"rank": manifest.backbone.rank or _RANK})
+    return manifest.model_copy(update={"backbone": backbone})
 
 
 def calibrated(model: ModelFile, validation: Sequence[DataSet], threads: int) -> ModelFile:

@@ -15,7 +15,7 @@ from muntin.train.task import Example, Task
 
 
 class View:
-    """An example, with its tokens (rows, columns, channels) where the network has a backbone.
+    """An example, with its tokens (rows, columns, channels) where a frozen backbone makes them.
 
     Arrays on disk are mapped anew on each use: thousands fit neither in memory nor among the
     files that a process may keep open.
@@ -52,19 +52,16 @@ def _mapped(array: NDArray[Any] | Path) -> NDArray[Any]:
 class Views:
     """Makes views. A frozen backbone runs once for each: its tokens are stored by content."""
 
-    def __init__(self, task: Task, folder: Path, threads: int) -> None:
-        self._task, self._folder, self._threads = task, folder, threads
-        backbone = task.manifest.backbone
-        self._tokenizer = Tokenizer(backbone, 1) if backbone else None
+    def __init__(self, task: Task, tokenizer: Tokenizer | None, folder: Path, threads: int) -> None:
+        self._task, self._tokenizer, self._folder, self._threads = task, tokenizer, folder, threads
 
     def make(self, name: str, number: int) -> View:
         """One view. Its tokens stay on disk."""
         example = self._task.view(name, number)
-        manifest = self._task.manifest
         if self._tokenizer is None:
             return View(example, None)
-        normalised = normalise(example.picture, manifest)
-        key = hashlib.sha256(f"{manifest.backbone}{normalised.shape}".encode())
+        normalised = normalise(example.picture, self._task.manifest)
+        key = hashlib.sha256(f"{normalised.shape}".encode())
         key.update(normalised.data)
         path = self._folder / f"{key.hexdigest()[:32]}.npy"
         if not path.exists():

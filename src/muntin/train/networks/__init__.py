@@ -15,7 +15,7 @@ from torch import nn
 from muntin.errors import ModelError, UsageError
 from muntin.io.documents import suggestion
 from muntin.segment.manifest import DINOV2_SMALL, Manifest
-from muntin.train.networks.decoder import TOKEN_WIDTH, Decoder
+from muntin.train.networks.decoder import Decoder
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def build_network(manifest: Manifest, *, pretrained: bool = True) -> nn.Module:
     """The network that a manifest names. It maps ``picture`` (and ``tokens``) to logits."""
     bands, outputs = len(manifest.bands), len(manifest.classes) + len(manifest.flags)
     if manifest.backbone:
-        return Decoder(TOKEN_WIDTH * len(manifest.backbone.blocks), bands, outputs)
+        return Decoder(manifest.backbone, bands, outputs)
     if manifest.network not in _RECIPES:
         raise ModelError(f"A '{manifest.network}' model cannot be trained further.")
     recipe = _RECIPES[manifest.network]

@@ -1,8 +1,13 @@
-"""Our network: a small decoder over a frozen DINOv2's tokens and the picture itself."""
+"""Our network: a small decoder over DINOv2's tokens and the picture itself."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from muntin.segment.manifest import Backbone
+from muntin.train.networks.backbone import Place, TunedBackbone
 
 TOKEN_WIDTH = 384
 
@@ -23,8 +28,10 @@ def _widen(inputs: int, outputs: int) -> nn.Sequential:
 class Decoder(nn.Module):
     """Tokens say what is there, the picture says exactly where. 8 × 8 answers a 14 px patch."""
 
-    def __init__(self, token_channels: int, bands: int, outputs: int, width: int = 160) -> None:
+    def __init__(self, backbone: Backbone, bands: int, outputs: int, width: int = 160) -> None:
         super().__init__()
+        self.backbone = TunedBackbone(backbone) if backbone.rank else None
+        token_channels = TOKEN_WIDTH * len(backbone.blocks)
         self.reduce = nn.Sequential(nn.Dropout2d(0.1), convolution(token_channels, width, 1))
         self.context = nn.ModuleList(
             nn.Sequential(convolution(width, width), nn.Dropout2d(0.1)) for _ in range(2)
@@ -39,8 +46,14 @@ class Decoder(nn.Module):
         self.fine_again = convolution(40, 40)
         self.head = nn.Conv2d(40, 4 * outputs, 1)
 
-    def forward(self, picture: Tensor, tokens: Tensor) -> Tensor:
-        """Logits from a normalised picture and its (batch, rows, columns, channels) tokens."""
+    def forward(self, picture: Tensor, tokens: Tensor | Sequence[Place] = ()) -> Tensor:
+        """Logits from a normalised picture and its (batch, rows, columns, channels) tokens.
+
+        A tuned backbone makes the tokens itself, from the places of the crops.
+        """
+        if not isinstance(tokens, Tensor):
+            assert self.backbone
+            tokens = self.backbone.forward(picture, tokens)
         meaning = self.reduce(tokens.permute(0, 3, 1, 2))
         for block in self.context:
             meaning = meaning + block(meaning)
