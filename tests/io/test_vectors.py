@@ -1,5 +1,8 @@
 import datetime
 import json
+import os
+import resource
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyogrio
@@ -16,6 +19,7 @@ COURTYARD = shapely.box(500_000, 6_650_000, 500_020, 6_650_020).difference(
 )
 HOUSE = shapely.box(500_030, 6_650_000, 500_040, 6_650_020)
 COLUMNS = {
+    "id": [7, 8],
     "name": ["Müller", None],
     "floors": [None, 3],
     "built": [datetime.date(1901, 2, 3), None],
@@ -38,7 +42,7 @@ def test_every_format_keeps_courtyards_and_attributes(tmp_path, suffix):
     assert shapely.area(found.to_crs(UTM).geometries) == pytest.approx([300, 200], abs=1e-3)
     if suffix != ".dxf":
         assert {name: found.values(name.upper()) for name in COLUMNS} == COLUMNS
-    assert not list(tmp_path.glob(".draft*"))
+    assert not list(tmp_path.glob(".*"))
 
 
 @pytest.mark.parametrize("suffix", [".gpkg", ".geojson", ".shp", ".parquet", ".dxf"])
@@ -82,6 +86,92 @@ def test_outputs_that_would_lose_something_are_refused(tmp_path):
     with pytest.raises(UsageError, match="must be a file ending in"):
         check_output(tmp_path / "out.tif")
     assert path.read_text() == "my notes, in no GeoPackage"
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".dxf"])
+def test_only_our_own_stale_layers_are_dropped(tmp_path, suffix):
+    path = tmp_path / f"town{suffix}"
+    if suffix == ".gpkg":
+        write_foreign(path, "walls_theirs")
+    write_layers(path, {"buildings": LAYER, "walls_old": LAYER})
+    write_layers(path, {"buildings": LAYER}, replaces=["walls_*"])
+    assert len(read_layer(path)) == 2
+    if suffix == ".gpkg":
+        assert pyogrio.list_layers(path)[:, 0].tolist() == ["buildings", "walls_theirs"]
+        write_layers(path, {"walls_old": LAYER})
+
+
+def test_writers_of_one_geopackage_lose_no_layer(tmp_path):
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda name: write_layers(tmp_path / "a.gpkg", {name: LAYER}), "abc"))
+    assert sorted(pyogrio.list_layers(tmp_path / "a.gpkg")[:, 0]) == list("abc")
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".geojson", ".shp", ".parquet", ".dxf"])
+def test_a_disk_that_fills_at_the_last_byte_leaves_the_old_file(tmp_path, suffix):
+    path, many = tmp_path / f"a{suffix}", LAYER.take([0, 1] * 20)
+    write_layers(tmp_path / "sized" / path.name, {"buildings": many})
+    write_layers(path, {"buildings": LAYER})
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    size = (tmp_path / "sized" / path.name).stat().st_size
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size - 9, limits[1]))
+    try:
+        with pytest.raises(OutputError, match=path.name):
+            write_layers(path, {"buildings": many})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert len(read_layer(path)) == 2
+    assert not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("part", [".shp", ".dbf", ".dxf", ".gml", ".geojson"])
+def test_a_file_that_was_cut_short_is_refused(tmp_path, part):
+    path = tmp_path / f"a{part.replace('dbf', 'shp')}"
+    shapes = shapely.to_wkb([HOUSE] * 200)
+    pyogrio.raw.write(path, shapes, [], [], geometry_type="Polygon", crs="EPSG:32632")
+    os.truncate(path.with_suffix(part), path.with_suffix(part).stat().st_size * 3 // 4)
+    with pytest.raises(InputError, match=f"a{part}"):
+        read_layer(path)
+
+
+def test_a_shapefile_takes_no_other_sidecar_and_cuts_no_text(tmp_path):
+    (tmp_path / "scene.prj").write_text(UTM.to_wkt())
+    with pytest.raises(UsageError, match=r"replace scene\.prj"):
+        write_layers(tmp_path / "scene.shp", {"buildings": LAYER})
+    with pytest.raises(OutputError, match="'notes'"):
+        write_layers(tmp_path / "a.shp", {"buildings": LAYER.with_columns(notes=["ü" * 128, ""])})
+
+
+def test_a_path_that_pyogrio_would_take_for_another_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="'!'"):
+        write_layers(tmp_path / "a!b.gpkg", {"buildings": LAYER})
+
+
+def test_columns_that_differ_in_case_are_both_kept(tmp_path):
+    layer = Layer(LAYER.geometries, UTM, {"id": [17.0, 1.5], "ID": ["=1+1", "<b>"]})
+    write_layers(tmp_path / "a.gpkg", {"buildings": layer})
+    found = read_layer(tmp_path / "a.gpkg")
+    assert (found.ids(), found.values("ID_2")) == (["17", "1.5"], ["=1+1", "<b>"])
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [
+        ('"Feature"', '"Featur"', "feature 1: its type is 'Featur'"),
+        ('"Polygon"', '"Polygn"', "Did you mean 'Polygon'"),
+        ('"Polygon"', '"MultiPolygon"', "not those of a MultiPolygon"),
+        ('"geometry"', '"geom"', "no 'geometry'"),
+        ("]]]", "]], [[1], [2], [3], [1]]]", "not those of a Polygon"),
+        ("50.0001", "500001", "in degrees, but its point"),
+    ],
+)
+def test_a_slip_in_geojson_loses_no_feature_in_silence(tmp_path, right, wrong, cause):
+    shape = shapely.box(8, 50, 8.0001, 50.0001).__geo_interface__
+    features = [{"type": "Feature", "geometry": shape, "properties": {}}] * 3
+    text = json.dumps({"type": "FeatureCollection", "features": features})
+    (tmp_path / "a.geojson").write_text(text.replace(right, wrong, 1))
+    with pytest.raises(InputError, match=cause):
+        read_layer(tmp_path / "a.geojson")
 
 
 def test_an_unclear_choice_of_layer_is_named(tmp_path):

@@ -1,7 +1,7 @@
 """Layers as polylines in a DXF drawing, with attributes as extended data."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,9 @@ _LARGEST_SCALE_ERROR = 0.005
 _UNITS = {"metre": units.M, "foot": units.FT, "US survey foot": 21}
 
 
-def write(draft: Path, layers: Mapping[str, Layer], existing: Path) -> None:
+def write(
+    draft: Path, layers: Mapping[str, Layer], existing: Path, is_stale: Callable[[str], bool]
+) -> None:
     """Write ``existing``'s content, if any, with what Muntin drew on these layers replaced."""
     layers = _true_to_scale(layers)
     crs = next(iter(layers.values())).crs
@@ -39,7 +41,9 @@ def write(draft: Path, layers: Mapping[str, Layer], existing: Path) -> None:
         drawing.header.custom_vars.append("CRS", crs.to_string()[:_LONGEST_TEXT])
     space: Any = drawing.modelspace()
     for entity in list(space):
-        if entity.dxf.layer in layers and entity.has_xdata(_APPLICATION):
+        if entity.has_xdata(_APPLICATION) and (
+            entity.dxf.layer in layers or is_stale(entity.dxf.layer)
+        ):
             entity.destroy()
     space.purge()
     for name, layer in layers.items():

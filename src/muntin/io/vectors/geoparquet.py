@@ -23,16 +23,16 @@ def read(path: Path) -> Layer:
         primary = geo["primary_column"]
         about = geo["columns"][primary]
         geometries = shapely.from_wkb(table[primary].to_numpy(), on_invalid="fix")
-    except (TypeError, KeyError, ValueError):
+        covering = {steps[0] for steps in about.get("covering", {}).get("bbox", {}).values()}
+    except (TypeError, LookupError, ValueError, AttributeError, NotImplementedError):
         raise InputError(f"{path} is not GeoParquet with WKB geometries.") from None
     crs = about.get("crs", "OGC:CRS84")
-    covering = {steps[0] for steps in about.get("covering", {}).get("bbox", {}).values()}
     names = [name for name in table.column_names if name not in {primary, *covering}]
     columns = {name: table[name].combine_chunks() for name in names}
     return Layer(geometries, parse_crs(crs) if crs else None, columns)
 
 
-def write(path: Path, layer: Layer) -> None:
+def write(path: Path, _name: str, layer: Layer) -> None:
     """Write one layer, compressed."""
     from pyarrow import parquet
 

@@ -1,6 +1,6 @@
 """Features, column by column."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -48,7 +48,7 @@ class Layer:
         for name in [column] if column else _ID_COLUMNS:
             if (values := self.values(name)) is not None:
                 pairs = zip(values, numbers, strict=True)
-                return [f"#{number}" if value is None else str(value) for value, number in pairs]
+                return [f"#{number}" if value is None else _as_id(value) for value, number in pairs]
         return [str(number) for number in numbers]
 
     def arrow_columns(self) -> dict[str, Any]:
@@ -77,7 +77,12 @@ class Layer:
         return replace(self, geometries=reproject(self.geometries, self.crs, crs), crs=crs)
 
 
-def free_name(wanted: str, taken: Any) -> str:
+def _as_id(value: object) -> str:
+    """Shapefiles often hold whole numbers as reals."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def free_name(wanted: str, taken: Iterable[str]) -> str:
     """``wanted``, or ``wanted_2`` and so on, differing from all ``taken`` in more than case."""
     lowered = {name.casefold() for name in taken}
     names = (wanted if n == 1 else f"{wanted}_{n}" for n in range(1, len(lowered) + 2))

@@ -12,12 +12,14 @@ import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from muntin.errors import InputError
-from muntin.io.crs import parse_crs
+from muntin.io.crs import Geometries, parse_crs
 from muntin.io.documents import suggestion
-from muntin.io.vectors import geoparquet
+from muntin.io.vectors import gdal, geojson, geoparquet, shapefile
 from muntin.io.vectors.layer import Layer
 
 Kind = Literal["polygon", "line"]
+_LARGEST_COORDINATE = 1e12
+_A_BLOCK_IN_DEGREES = 1e-5
 
 
 def read_layer(
@@ -30,6 +32,7 @@ def read_layer(
     """
     if not path.exists():
         raise InputError(f"There is no file {path}.")
+    gdal.check_path(path)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)  # GDAL's remarks on what it repaired.
@@ -43,9 +46,12 @@ def read_layer(
     if not heights:
         found = replace(found, geometries=shapely.force_2d(found.geometries))
     points = shapely.get_coordinates(found.geometries)
-    if not np.isfinite(points).all():
-        raise InputError(f"{path} has coordinates that are not numbers.")
+    if not (np.abs(points) < _LARGEST_COORDINATE).all():
+        raise InputError(f"{path} has coordinates that are not numbers, or far too large.")
     if found.crs and found.crs.is_geographic and (np.abs(points) > 360).any():
+        if 0 < np.median(np.nan_to_num(shapely.area(found.geometries))) < _A_BLOCK_IN_DEGREES:
+            x, y = points[np.abs(points).max(axis=1).argmax()]
+            raise InputError(f"{path} is in degrees, but its point ({x:.9g}, {y:.9g}) is not.")
         found = replace(found, crs=None)  # GeoJSON that names no system is reported as degrees.
     if (
         kind == "polygon"
@@ -76,21 +82,35 @@ def _choose_layer(path: Path, wanted: str | None, kind: Kind) -> str:
 def _read_with_gdal(path: Path, layer: str) -> Layer:
     about, table = pyogrio.read_arrow(path, layer=layer, return_fids=True)
     table.validate(full=True)
-    geometry_name = about["geometry_name"] or "wkb_geometry"
-    content = table[geometry_name].to_numpy(zero_copy_only=False)
+    # By position: an attribute may have the name of the feature numbers or of the geometries.
+    numbers, *fields, shapes = table.columns
+    content, fids = shapes.to_numpy(zero_copy_only=False), numbers.to_numpy()
     try:
         geometries = shapely.from_wkb(content, on_invalid="fix")
     except NotImplementedError:  # Cadastres hold arcs, which only this reader turns into lines.
         content = pyogrio.raw.read(path, layer=layer, columns=[])[2]
         geometries = shapely.from_wkb(content, on_invalid="fix")
-    columns = {name: table[name].combine_chunks() for name in about["fields"]}
-    fids = table.column(0).to_numpy()
+    _check_whole(path, layer, geometries)
+    names = table.column_names[1:-1]
+    columns = {name: field.combine_chunks() for name, field in zip(names, fields, strict=True)}
     if about["fid_column"].casefold() not in ("", "fid", "ogc_fid", *map(str.casefold, columns)):
         columns = {about["fid_column"]: fids} | columns
     crs = parse_crs(about["crs"]) if about["crs"] else None
     if crs is not None and crs.name.lower().startswith("undefined"):  # GeoPackage's "none".
         crs = None
     return Layer(geometries, crs, columns, fids=fids)
+
+
+def _check_whole(path: Path, layer: str, geometries: Geometries) -> None:
+    suffix = path.suffix.lower()
+    if suffix in geojson.SUFFIXES:
+        geojson.check_whole(path, shapely.get_num_coordinates(geometries))
+    elif suffix == ".shp" and (part := shapefile.cut_part(path)):
+        raise InputError(f"{part} is cut short. Copy it again.")
+    elif suffix in (".gml", ".xml"):  # The Arrow reader just stops at an error; this one raises.
+        pyogrio.raw.read(path, layer=layer, columns=[])
+    elif suffix == ".dxf" and b"EOF" not in gdal.tail(path):
+        raise InputError(f"{path} is cut short. Copy it again.")
 
 
 def _closed_lines_as_polygons(layer: Layer, path: Path) -> Layer:
