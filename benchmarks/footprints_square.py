@@ -53,11 +53,21 @@ def main():
             true = shapely.make_valid(truth.to_crs(layer.crs).geometries)
             f1 = tally(true, made).f1 if "atlanta" in path.stem else "–"
             kept = tally(raw, made).pixel_iou
-            rows.append(
-                [path.stem, name, seconds * 1000, corners(made), overlap_m2(made), kept, f1]
-            )
+            area = shapely.area(made).sum() / shapely.area(raw).sum()
+            figures = [seconds * 1000, corners(made), overlap_m2(made), area, kept, f1]
+            rows.append([path.stem, name, *figures])
     print_table(
-        ["file", "method", "processor ms", "corners", "overlap m²", "IoU with raw", "F1"], rows
+        [
+            "file",
+            "method",
+            "processor ms",
+            "corners",
+            "overlap m²",
+            "area / raw",
+            "IoU with raw",
+            "F1",
+        ],
+        rows,
     )
 
 

@@ -1,6 +1,8 @@
 """Parts, resuming, memory and failures."""
 
+import os
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -9,8 +11,10 @@ import shapely
 from shapely import box
 
 from benchmarks.footprints_synthetic import NORTH, PLACEMENT, SYSTEM, WEST, draw, write_raster
+from muntin.footprints.scene import Settings
 from muntin.io.vectors import read_layer
 from muntin.jobs import footprints
+from muntin.jobs.evaluate_footprints import evaluate_footprints
 from muntin.jobs.footprints import Request, buildings_in, find_footprints, merge, plan, run_part
 from muntin.segment.model import Model
 
@@ -56,6 +60,31 @@ def test_a_stopped_run_writes_nothing_and_goes_on(job, network_calls):
     assert {path.name for path in job.output.parent.iterdir()} == {"scene.tif", "out.gpkg"}
 
 
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_an_answer_that_a_power_cut_damaged_is_made_again(job, share):
+    planned = plan(job)
+    run_part(planned, 0)
+    file = planned.file_of((0, 0))
+    os.truncate(file, int(file.stat().st_size * share))
+    assert find_footprints(job).buildings == len(ROOFS)
+
+
+def test_two_runs_into_one_file_take_turns(job):
+    with ThreadPoolExecutor(2) as pool:
+        assert [each.buildings for each in pool.map(find_footprints, [job] * 2)] == [len(ROOFS)] * 2
+    assert {path.name for path in job.output.parent.iterdir()} == {"scene.tif", "out.gpkg"}
+
+
+def test_nodata_takes_no_part_in_scores(job, tmp_path):
+    labels = job.inputs[0].with_suffix(".geojson")
+    find_footprints(job.model_copy(update={"output": labels}))
+    bands = draw(ROOFS, (700, 400))
+    bands[..., 360:] = 0
+    write_raster(job.inputs[0], bands, nodata=0)
+    scores = evaluate_footprints(labels, None, job.model, tmp_path / "scores")
+    assert (scores["hits"], scores["misses"]) == (8 * 7, 0)
+
+
 def test_answers_for_a_raster_that_has_changed_are_not_used(job):
     run_part(plan(job), 0)
     write_raster(job.inputs[0], draw(ROOFS[:1], (700, 400)))
@@ -98,10 +127,9 @@ def test_a_broken_sheet_is_named_and_the_rest_is_done(job, muntin_command):
 
 
 @pytest.mark.parametrize("suffix", [".gpkg", ".geojson", ".shp", ".parquet", ".dxf"])
-def test_a_size_filter_in_metres_can_leave_a_valid_empty_file(job, muntin_command, suffix):
-    output = job.output.with_suffix(suffix)
-    options = ("--model", job.model, "--min-area-m2", 181)
-    assert muntin_command("footprints", *job.inputs, "-o", output, *options).returncode == 0
+def test_a_size_filter_in_metres_can_leave_a_valid_empty_file(job, suffix):
+    output, settings = job.output.with_suffix(suffix), Settings(min_area_m2=181)
+    find_footprints(job.model_copy(update={"output": output, "settings": settings}))
     assert len(read_layer(output)) == 0
 
 

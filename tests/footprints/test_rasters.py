@@ -179,6 +179,8 @@ def test_turned_pixels_control_points_and_world_files_place_a_raster(tmp_path, b
     Image.fromarray(PICTURE[0]).save(tmp_path / "c.png")
     (tmp_path / "c.pgw").write_text(f"0.5\n0\n0\n-0.5\n{WEST + 0.25}\n{NORTH - 0.25}\n")
     assert_same(buildings_of(tmp_path / "c.png").geometries, on_map(ROOFS))
+    (tmp_path / "c.prj").write_text(UTM.to_wkt("WKT1_ESRI"))
+    assert buildings_of(tmp_path / "c.png").crs.to_epsg() == UTM.to_epsg()
 
 
 def test_a_vrt_is_read_unless_the_raster_must_be_self_contained(tmp_path, buildings_of):

@@ -1,3 +1,5 @@
+import rasterio
+
 from examples import footprints_town
 from muntin.evaluate.buildings import tally
 from muntin.io.vectors import read_layer
@@ -12,6 +14,18 @@ def test_the_tutorial_finds_its_four_changes(tmp_path):
     pairs = zip(register.values("known_id"), register.values("status"), strict=True)
     changes = {name: status for name, status in pairs if status != "unchanged"}
     assert changes == {"house-8": "changed", "house-16": "missing", "farm": "not seen", None: "new"}
+
+
+def test_houses_under_a_white_margin_are_not_missing(tmp_path):
+    footprints_town.main(tmp_path)
+    with rasterio.open(tmp_path / "scene.tif", "r+") as file:
+        bands = file.read()
+        bands[..., 670:] = 255
+        file.write(bands)
+    files = {"output": tmp_path / "update.gpkg", "known": tmp_path / "register.gpkg"}
+    find_footprints(Request(inputs=(tmp_path / "scene.tif",), model="fast", **files))
+    statuses = read_layer(files["output"], "register").values("status")
+    assert statuses.count("not seen") == 2 * 4 + 1
 
 
 def test_the_fast_model_finds_the_built_area_of_a_real_town(data, tmp_path):

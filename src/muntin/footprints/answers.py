@@ -1,6 +1,8 @@
 """What the network says of each tile, and how the tiles' answers blend."""
 
-import io
+import struct
+import zlib
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,17 +12,21 @@ import pyarrow as pa
 import shapely
 
 from muntin import homography
-from muntin.arrays import Bools, Picture, Scores
+from muntin.arrays import Bools, Floats, Picture, Scores
 from muntin.compiled import compiled
-from muntin.footprints.instances import ROOF, chances_of
+from muntin.footprints.instances import FIRST_KIND, ROOF, chances_of
 from muntin.footprints.tiling import Box, Tile, Tiling
 from muntin.footprints.tracing import trace
+from muntin.io.crs import Geometries
 from muntin.io.imagery import Mosaic
+from muntin.raster import paint
 from muntin.segment.model import Model
 
 _NO_CHANCE = 8  # Of 255. Dropping less than this makes open country cost nothing to keep.
 _COARSE = 4
-_BLACK_MARGIN = np.ones((5, 5), np.uint8)
+_COARSELY = np.s_[_COARSE // 2 :: _COARSE, _COARSE // 2 :: _COARSE]
+_MARGINS = {0: 5, 255: 15}  # Each value's least width, in coarse pixels.
+_HEADER = struct.Struct("<5I")  # A checksum, the shape, and the length of ``seen``.
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class Answer:
 
     seen: shapely.Geometry
     packed: bytes = b""
-    shape: tuple[int, ...] = ()
+    shape: tuple[int, ...] = (0, 0, 0)
 
     def chances(self) -> Picture | None:
         """The unpacked chances."""
@@ -45,18 +51,19 @@ class Answer:
 
     def to_bytes(self) -> bytes:
         """For ``from_bytes``."""
-        content = io.BytesIO()
-        for part in (self.seen.wkb, self.packed):
-            np.save(content, np.frombuffer(part, np.uint8))
-        np.save(content, np.array(self.shape, np.int64))
-        return content.getvalue()
+        seen: bytes = self.seen.wkb
+        content = seen + self.packed
+        return _HEADER.pack(zlib.crc32(content), *self.shape, len(seen)) + content
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Answer":
-        """What ``to_bytes`` wrote."""
-        stream = io.BytesIO(content)
-        seen, packed, shape = (np.load(stream) for _ in range(3))
-        return cls(shapely.from_wkb(seen.tobytes()), packed.tobytes(), tuple(shape.tolist()))
+    def from_bytes(cls, stored: bytes) -> "Answer | None":
+        """What ``to_bytes`` wrote; ``None`` if it is damaged, as after a power cut."""
+        if not (content := stored[_HEADER.size :]):
+            return None
+        checksum, *shape, length = _HEADER.unpack_from(stored)
+        if checksum != zlib.crc32(content):
+            return None
+        return cls(shapely.from_wkb(content[:length]), content[length:], tuple(shape))
 
 
 Answers = Callable[[Tile], Answer | None]
@@ -68,24 +75,16 @@ def answer_tile(mosaic: Mosaic, model: Model, tiling: Tiling, tile: Tile) -> Ans
     left, top, right, bottom = tiling.box(tile)
     size = (min(right, mosaic.width) - left, min(bottom, mosaic.height) - top)
     picture, valid = mosaic.read(homography.scaling(1, 1, left, top), size)
-    seen = _seen(picture, valid, (left, top), tiling.share(tile))
-    if seen.is_empty or not cv2.meanStdDev(picture[::3, ::3])[1].any():
+    is_seen, chances = _without_margins(picture, valid), None
+    if is_seen.any() and cv2.meanStdDev(picture[::3, ::3])[1].any():
+        chances = _chances_in(picture, valid, model, tiling.size)
+    if chances is not None and not is_seen.all():  # A roof can be as white as a margin.
+        roofs = cv2.resize(chances[..., ROOF], tiling.size)[: size[1], : size[0]]
+        is_seen |= roofs[_COARSELY] > 127
+    seen = _outlined(is_seen, (left, top), tiling.share(tile))
+    if chances is None:
         return Answer(seen)
-    if size != tiling.size:
-        missing = ((0, tiling.size[1] - size[1]), (0, tiling.size[0] - size[0]))
-        picture, valid = (
-            np.pad(picture, (*missing, (0, 0)), "reflect"),
-            np.pad(valid, missing, "edge"),
-        )
-    chances = chances_of(model.logits(picture), model.manifest)
-    matters = chances[..., ROOF] > _NO_CHANCE
-    if not valid.all():
-        grid = matters.shape[::-1]
-        matters &= cv2.resize(valid * np.uint8(255), grid, interpolation=cv2.INTER_AREA) == 255
-    if not matters.any():
-        return Answer(seen)
-    kept = cv2.copyTo(chances, matters.view(np.uint8))
-    return Answer(seen, pa.compress(kept, "zstd", asbytes=True), chances.shape)
+    return Answer(seen, pa.compress(chances, "zstd", asbytes=True), chances.shape)
 
 
 def blend(answers: Answers, tiling: Tiling, box: Box) -> Picture | None:
@@ -99,8 +98,38 @@ def blend(answers: Answers, tiling: Tiling, box: Box) -> Picture | None:
             blended = np.zeros((box[3] - box[1], box[2] - box[0], chances.shape[2]), np.uint8)
         left, top, _, _ = tiling.box(tile)
         enlarged = np.asarray(cv2.resize(chances, tiling.size), np.uint8)
-        _add(blended, enlarged, left - box[0], top - box[1], *tiling.weights(tile))
+        by_row, by_column = tiling.weights(tile)
+        bands = chances.shape[2]
+        total, added = (each.reshape(len(each), -1) for each in (blended, enlarged))
+        _add(total, added, (left - box[0]) * bands, top - box[1], by_row, by_column.repeat(bands))
     return blended
+
+
+def mean_chances(answers: Answers, tiling: Tiling, shapes: Geometries, pixel_m: float) -> Floats:
+    """For shapes in metres from the grid's corner, the mean of each band from 0 to 1.
+
+    It is NaN for a shape that holds no pixel's middle.
+    """
+    shapes = shapely.transform(shapes, lambda points: points / pixel_m)
+    bounds, rows_of = shapely.bounds(shapes), defaultdict(list)
+    for row in np.flatnonzero(shapely.area(shapes) > 0):
+        for tile in tiling.touching(bounds[row]):
+            rows_of[tile].append(row)
+    sums, counts = np.zeros((len(shapes), FIRST_KIND)), np.zeros((len(shapes), 1))
+    for tile, rows in rows_of.items():
+        answer, share = answers(tile), np.reshape(tiling.share(tile), (2, 2))
+        chances = answer and answer.chances()
+        enlarged = None if chances is None else cv2.resize(chances, tiling.size)
+        for row in rows:
+            low, high = np.clip([bounds[row, :2], bounds[row, 2:] + 1], *share).astype(int)
+            inside = np.zeros((high - low)[::-1], np.uint8)
+            rings = shapely.get_rings(shapely.get_parts(shapes[row]))
+            paint(inside, [shapely.get_coordinates(ring) - low for ring in rings], 1)
+            counts[row] += np.count_nonzero(inside)
+            if enlarged is not None:
+                (left, top), (right, bottom) = np.subtract([low, high], tiling.box(tile)[:2])
+                sums[row] += enlarged[top:bottom, left:right, :FIRST_KIND][inside > 0].sum(axis=0)
+    return sums / np.where(counts > 0, 255 * counts, np.nan)
 
 
 def unsure_share(answer: Answer) -> float:
@@ -109,14 +138,36 @@ def unsure_share(answer: Answer) -> float:
     return 0.0 if chances is None else float(np.mean(np.abs(chances[..., ROOF] - 127.5) < 77))
 
 
-def _seen(picture: Picture, valid: Bools, origin: tuple[int, int], share: Box) -> shapely.Geometry:
-    """Wide, wholly black stretches are no imagery either, though the file may not say so."""
-    coarse = np.s_[_COARSE // 2 :: _COARSE, _COARSE // 2 :: _COARSE]
-    is_black = picture[coarse][..., 0] | picture[coarse][..., 1] | picture[coarse][..., 2] == 0
-    if not is_black.any():
+def _chances_in(
+    picture: Picture, valid: Bools, model: Model, size: tuple[int, int]
+) -> Picture | None:
+    """With zeros where a roof is unlikely or the picture not valid; ``None`` if that is all."""
+    if picture.shape[1::-1] != size:
+        missing = ((0, size[1] - picture.shape[0]), (0, size[0] - picture.shape[1]))
+        picture = np.pad(picture, (*missing, (0, 0)), "reflect")
+        valid = np.pad(valid, missing, "edge")
+    chances = chances_of(model.logits(picture), model.manifest)
+    matters = chances[..., ROOF] > _NO_CHANCE
+    if not valid.all():
+        grid = matters.shape[::-1]
+        matters &= cv2.resize(valid * np.uint8(255), grid, interpolation=cv2.INTER_AREA) == 255
+    return np.asarray(cv2.copyTo(chances, matters.view(np.uint8))) if matters.any() else None
+
+
+def _without_margins(picture: Picture, valid: Bools) -> Bools:
+    """Where there is imagery, coarsely. Wide stretches of pure black or white are none."""
+    colours, is_seen = picture[_COARSELY][..., :3].copy(), valid[_COARSELY].copy()
+    for value, width in _MARGINS.items() if is_seen.any() else ():
+        is_pure = cv2.inRange(colours, np.full(3, value), np.full(3, value))
+        if is_pure.any():
+            is_seen &= cv2.morphologyEx(is_pure, cv2.MORPH_OPEN, np.ones((width, width))) == 0
+    return is_seen
+
+
+def _outlined(is_seen: Bools, origin: tuple[int, int], share: Box) -> shapely.Geometry:
+    if is_seen.all():
         return shapely.box(*share)
-    is_margin = cv2.morphologyEx(is_black.view(np.uint8), cv2.MORPH_OPEN, _BLACK_MARGIN) > 0
-    polygons = shapely.multipolygons(trace((valid[coarse] & ~is_margin).astype(np.int32))[0])
+    polygons = shapely.multipolygons(trace(is_seen.astype(np.int32))[0])
     if polygons is None:
         return shapely.Polygon()
     return shapely.transform(polygons, lambda p: p * _COARSE + origin) & shapely.box(*share)
@@ -126,11 +177,11 @@ def _seen(picture: Picture, valid: Bools, origin: tuple[int, int], share: Box) -
 def _add(
     total: Picture, tile: Picture, left: int, top: int, by_row: Scores, by_column: Scores
 ) -> None:
-    for row in range(max(-top, 0), min(tile.shape[0], total.shape[0] - top)):
-        for column in range(max(-left, 0), min(tile.shape[1], total.shape[1] - left)):
-            if tile[row, column, ROOF]:
-                weight = by_row[row] * by_column[column]
-                for band in range(tile.shape[2]):
-                    added = int(tile[row, column, band] * weight + 0.5)
-                    value = total[row + top, column + left, band] + added
-                    total[row + top, column + left, band] = min(value, 255)
+    """Of pictures whose rows are flat, so that the inner loop is vectorized."""
+    start, end = max(-left, 0), min(tile.shape[1], total.shape[1] - left)
+    for row in range(max(-top, 0), min(len(tile), len(total) - top)):
+        target, source = total[row + top, start + left : end + left], tile[row, start:end]
+        weights, weight = by_column[start:end], by_row[row]
+        for index in range(len(source)):
+            added = np.int32(np.float32(source[index]) * weights[index] * weight + np.float32(0.5))
+            target[index] = min(target[index] + added, 255)

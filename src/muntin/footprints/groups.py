@@ -5,7 +5,7 @@ import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from muntin.arrays import Ints
+from muntin.arrays import Floats, Ints
 from muntin.io.crs import Geometries
 
 
@@ -28,3 +28,10 @@ def clusters(shapes: Geometries, distance: float) -> Ints:
     first, second = near_pairs(shapes, distance)
     is_near = shapely.dwithin(shapes[first], shapes[second], distance)
     return groups_of(len(shapes), first[is_near], second[is_near])
+
+
+def best_pairs(pairs: Ints, strengths: Floats | Ints) -> Ints:
+    """Of pairs in two rows, the strongest that each thing on either side is in."""
+    pairs = pairs[:, np.argsort(-strengths, kind="stable")]
+    best: Ints = pairs[:, np.union1d(*(np.unique(side, return_index=True)[1] for side in pairs))]
+    return best

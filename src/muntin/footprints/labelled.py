@@ -13,6 +13,7 @@ from muntin.errors import InputError
 from muntin.footprints.squaring import repaired
 from muntin.footprints.tracing import trace
 from muntin.io.crs import Geometries
+from muntin.io.folders import walk
 from muntin.io.imagery import Mosaic
 from muntin.io.imagery.bands import RGB
 from muntin.io.imagery.mosaic import SUFFIXES
@@ -24,6 +25,7 @@ PLAIN_RESOLUTION_M = 0.3
 VECTORS = (".gpkg", ".geojson", ".json", ".shp", ".parquet", ".geoparquet", ".fgb")
 _MASK_FOLDERS = ("masks", "labels", "gt")
 _MASK_ENDINGS = ("_mask", "_label")
+_MASK_SIDE = 2048
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,13 @@ class LabelledScene:
         areas = mosaic.on_grid(read_layer(self.area).to_crs(mosaic.crs).geometries)
         return shapely.union_all(repaired(areas)) & mosaic.outlines[0]
 
+    def visible(self, mosaic: Mosaic) -> shapely.Geometry:
+        """The labelled part without the picture's nodata, on its grid."""
+        step = max(mosaic.width, mosaic.height, _MASK_SIDE) / _MASK_SIDE
+        size = (max(int(mosaic.width / step), 1), max(int(mosaic.height / step), 1))
+        gaps = trace((~mosaic.read(homography.scaling(step, step), size)[1]).astype(np.int32))[0]
+        return self.extent(mosaic) - shapely.union_all(shapely.transform(gaps, lambda p: p * step))
+
     def buildings(self, mosaic: Mosaic) -> Layer:
         """The labels within the picture, valid, in its system, with a ``class`` each."""
         if not self.has_outlines:
@@ -96,8 +105,7 @@ def find_labelled(
     if not path.exists():
         raise InputError(f"There is no file or folder {path}.")
     folder = path if path.is_dir() else path.parent
-    files = sorted(folder.rglob("*") if path.is_dir() else folder.glob("*"))
-    files = [f for f in files if not any(p.startswith(".") for p in f.relative_to(folder).parts)]
+    files = sorted(walk(folder) if path.is_dir() else folder.glob("[!.]*"))
     vectors = [file for file in files if file.suffix.lower() in VECTORS]
     area = next((file for file in vectors if file.stem.lower() == "area"), None)
     vectors = [file for file in vectors if file != area]

@@ -1,23 +1,30 @@
-"""Compare found buildings with a register of known ones."""
+"""Compare found buildings with a register of known ones.
 
+The network often fails to outline a roof that it sees, or to part houses that touch. So where
+outlines differ, its chances decide: the change is clear, doubtful, or none.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
+from numpy.typing import NDArray
 
 from muntin.arrays import Bools, Floats, Ints
-from muntin.footprints.groups import groups_of
+from muntin.footprints.differences import are_seen, links_of, middles, parts_beyond, seams
+from muntin.footprints.instances import CORE, ROOF
+from muntin.footprints.misfit import MAX_SHIFT_M, Misfit, grown, misfit_of, moved
 from muntin.io.crs import Geometries
 
 STATUSES = ("unchanged", "changed", "new", "missing", "split", "merged", "not seen")
-MAX_SHIFT_M = 6.0
-_NEIGHBOURS = 25
-_OVERHANG_M = (-0.5, 1.2)
-_SLACK_M = 1.0
 _LEAST_CHANGE_M2, _CHANGE_SHARE, _SURE_CHANGE_M2 = 6.0, 0.06, 40.0
-_LINKING_SHARE = 0.35
-_SEEN_SHARE = 0.9
+_DOUBTFUL_SHARE = 0.2
+_GONE, _LIKELY, _BUILT = 0.05, 0.5, 0.6  # The mean chance of a roof over a place.
+_CLEAR_WALL, _FAINT_WALL = 0.1, 0.8
+
+Chances = Callable[[Geometries], Floats]
+"""For each shape, the mean of each band of ``chances_of`` within it, from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -25,23 +32,29 @@ class Comparison:
     """A status for each building on both sides.
 
     Attributes:
+        is_doubtful: For each known building, whether the signs of its change are weak.
         links: Pairs of a known and a found building, as two rows of indices.
         added_m2: For each known building, the area built beyond the slack; NaN without a link.
-        shift_m: How far the imagery lies from the register, typically, along x and y.
-        overhang_m: How far roofs reach past the register's walls, typically.
+        roof: For each known building without a link, the mean chance of a roof there.
     """
 
     known: list[str]
     found: list[str]
+    is_doubtful: Bools
     links: Ints
     added_m2: Floats
     removed_m2: Floats
-    shift_m: tuple[float, float]
-    overhang_m: float
+    roof: Floats
+    misfit: Misfit
 
 
 def compare(
-    known: Geometries, found: Geometries, seen: Geometries, *, min_area_m2: float = 0.0
+    known: Geometries,
+    found: Geometries,
+    seen: Geometries,
+    chances: Chances,
+    *,
+    min_area_m2: float = 0.0,
 ) -> Comparison:
     """Compare valid polygons in ground metres, allowing for the imagery's shift and for eaves.
 
@@ -49,108 +62,116 @@ def compare(
         seen: Pieces that do not overlap, and together are what the imagery shows.
         min_area_m2: The size under which buildings were not looked for.
     """
-    shifts, overhang_m = _offsets(known, found)
-    known = _moved(known, shifts)
-    links = _links(known, found)
-    groups = groups_of(len(known) + len(found), links[0], links[1] + len(known))
-    of_known, of_found = groups[: len(known)], groups[len(known) :]
-    knowns, founds = (np.bincount(each, minlength=len(groups)) for each in (of_known, of_found))
-    linked = np.flatnonzero((knowns > 0) & (founds > 0))
-    before, now = _united(known, of_known, linked), _united(found, of_found, linked)
-    added, removed = np.full((2, len(groups)), np.nan)
-    added[linked] = _area_beyond(now, before, _SLACK_M + max(overhang_m, 0))
-    removed[linked] = _area_beyond(before, now, _SLACK_M + max(-overhang_m, 0))
-    least_m2 = np.zeros(len(groups))
-    least_m2[linked] = np.clip(
-        shapely.area(before) * _CHANGE_SHARE, _LEAST_CHANGE_M2, _SURE_CHANGE_M2
-    )
-    is_unseen = ~_is_seen(known, seen)
-    is_unseen |= (founds[of_known] == 0) & ~(shapely.area(known) >= min_area_m2)
-    conditions = {
-        "new": knowns == 0,
-        "not seen": np.bincount(of_known, is_unseen, len(groups)) == knowns,
-        "missing": founds == 0,
-        "split": founds > knowns,
-        "merged": knowns > founds,
-        "changed": np.maximum(added, removed) > least_m2,
-    }
-    statuses = np.select(list(conditions.values()), list(conditions), "unchanged")
-    added, removed = (np.where(is_unseen, np.nan, each[of_known]) for each in (added, removed))
-    typical = np.median(shifts[~is_unseen], axis=0) if not is_unseen.all() else np.zeros(2)
+    near = np.unique(shapely.STRtree(known).query(grown(seen, MAX_SHIFT_M))[1])
+    near = near[shapely.area(known[near]) > 0]
+    misfit = misfit_of(known[near], found)
+    site = _Site(moved(known[near], misfit.shifts), found, seen, chances, misfit)
+    statuses, measures = np.full(len(known), "not seen", object), np.full((3, len(known)), np.nan)
+    is_doubtful = np.zeros(len(known), bool)
+    statuses[near], is_doubtful[near], measures[:, near] = site.judged(min_area_m2)
+    links = np.stack([near[site.links[0]], site.links[1]])
+    of_found = np.full(len(found), "new", object)
+    for status in ("not seen", "unchanged", "changed", "merged", "split"):
+        of_found[links[1, statuses[links[0]] == status]] = status
+    added_m2, removed_m2, roof = np.where(statuses == "not seen", np.nan, measures)
     return Comparison(
-        np.where(is_unseen, "not seen", statuses[of_known]).tolist(),
-        statuses[of_found].tolist(),
-        links,
-        added,
-        removed,
-        (float(typical[0]), float(typical[1])),
-        overhang_m,
+        statuses.tolist(), of_found.tolist(), is_doubtful, links, added_m2, removed_m2, roof, misfit
     )
 
 
-def _offsets(known: Geometries, found: Geometries) -> tuple[Floats, float]:
-    """The imagery's shift at each known building, and the overhang, from pairs that look alike."""
-    present = np.flatnonzero(shapely.area(known) > 0)
-    centres = shapely.get_coordinates(shapely.centroid(known[present]))
-    found_centres = shapely.get_coordinates(shapely.centroid(found))
-    near = KDTree(centres).sparse_distance_matrix(
-        KDTree(found_centres), MAX_SHIFT_M, output_type="ndarray"
-    )
-    near = near[np.argsort(near["v"], kind="stable")]
-    first, second = known[present[near["i"]]], found[near["j"]]
-    # Eaves of width w add w times the mean of the two perimeters.
-    perimeters = (shapely.length(first) + shapely.length(second)) / 2
-    overhangs = (shapely.area(second) - shapely.area(first)) / perimeters
-    is_alike = (_OVERHANG_M[0] <= overhangs) & (overhangs <= _OVERHANG_M[1])
-    shifts = np.zeros((len(known), 2))
-    if not is_alike.any():
-        return shifts, 0.0
-    near, overhangs = near[is_alike], overhangs[is_alike]
-    steps = found_centres[near["j"]] - centres[near["i"]]
-    # In a terrace the neighbour looks alike too; the true step is the one that most pairs share.
-    sample = steps[:: len(steps) // 2000 + 1]
-    usual = sample[KDTree(sample).query_ball_point(sample, _SLACK_M, return_length=True).argmax()]
-    order = np.argsort(np.hypot(*(steps - usual).T), kind="stable")
-    best = order[np.unique(near["i"][order], return_index=True)[1]]
-    # Sheets of one mosaic can be shifted differently, so each building follows its neighbours.
-    count = min(_NEIGHBOURS, len(best))
-    nearest = KDTree(centres[near["i"][best]]).query(centres, range(1, count + 1))[1]
-    shifts[present] = np.column_stack([np.median(axis[nearest], axis=1) for axis in steps[best].T])
-    return shifts, float(np.median(overhangs[best]))
+class _Site:
+    """Known buildings, moved to where the imagery has them. Answers are for each of those."""
 
+    def __init__(
+        self,
+        known: Geometries,
+        found: Geometries,
+        seen: Geometries,
+        chances: Chances,
+        misfit: Misfit,
+    ) -> None:
+        self._known, self._found, self._seen, self._chances = known, found, seen, chances
+        self._outward_m = misfit.slack_m + max(misfit.overhang_m, 0)
+        self._inward_m = misfit.slack_m + max(-misfit.overhang_m, 0)
+        self.links = links_of(known, found)
+        self._partners = np.bincount(self.links[0], minlength=len(known))
 
-def _moved(shapes: Geometries, shifts: Floats) -> Geometries:
-    points, owners = shapely.get_coordinates(shapes, return_index=True)
-    moved: Geometries = shapely.set_coordinates(shapes.copy(), points + shifts[owners])
-    return moved
+    def judged(self, min_area_m2: float) -> tuple[NDArray[np.str_], Bools, list[Floats]]:
+        """Statuses; which are doubtful; and added area, removed area and the chance of a roof."""
+        areas_m2, is_linked = shapely.area(self._known), self._partners > 0
+        is_seen = are_seen(self._known, self._seen) & (is_linked | (areas_m2 >= min_area_m2))
+        roof, is_lost = np.full(len(areas_m2), np.nan), is_seen & ~is_linked
+        roof[is_lost] = self._chances(middles(self._known[is_lost]))[:, ROOF]
+        (surely_added, added), (surely_removed, removed) = self._added_m2(), self._removed_m2()
+        least_m2 = np.clip(areas_m2 * _CHANGE_SHARE, _LEAST_CHANGE_M2, _SURE_CHANGE_M2)
+        has_grown, has_shrunk = surely_added > least_m2, surely_removed > least_m2
+        may_differ = np.maximum(added, removed) > np.maximum(least_m2, areas_m2 * _DOUBTFUL_SHARE)
+        is_in_parts = self._partners > shapely.get_num_geometries(self._known)
+        clear = {
+            "not seen": ~is_seen,
+            "missing": roof < _GONE,
+            "split": is_in_parts & (has_shrunk | self._are_parted()),
+            "merged": self._are_bridged(has_grown),
+            "changed": has_grown | has_shrunk,
+        }
+        doubtful = {
+            "missing": is_lost & ~(roof >= _LIKELY),
+            "split": is_in_parts,
+            "merged": self._are_joined(),
+            "changed": may_differ,
+        }
+        statuses = np.select(
+            [*clear.values(), *doubtful.values()], [*clear, *doubtful], "unchanged"
+        )
+        is_doubtful = (statuses != "unchanged") & ~np.any(list(clear.values()), axis=0)
+        return statuses, is_doubtful, [*np.where(is_linked, [added, removed], np.nan), roof]
 
+    def _added_m2(self) -> tuple[Floats, Floats]:
+        """The roof that adjoins a building, and that no other accounts for: the sure, and all."""
+        linked, count = np.unique(self.links[1]), len(self._found)
+        parts, owners = parts_beyond(self._found[linked], self._known, self._outward_m)
+        is_sure = self._chances(parts)[:, ROOF] > _BUILT
+        part, row = shapely.STRtree(self._known).query(parts, "dwithin", self._outward_m * 1.01)
+        is_own = np.isin(row * count + linked[owners[part]], self.links[0] * count + self.links[1])
+        areas = shapely.area(parts)[part] * is_own
+        return self._summed(row, areas * is_sure[part]), self._summed(row, areas)
 
-def _links(known: Geometries, found: Geometries) -> Ints:
-    """Each building links to the one it overlaps most, if that covers much of the smaller."""
-    pairs = shapely.STRtree(found).query(known, predicate="intersects")
-    first, second = known[pairs[0]], found[pairs[1]]
-    shared = shapely.area(shapely.intersection(first, second))
-    is_large = shared > _LINKING_SHARE * np.minimum(shapely.area(first), shapely.area(second))
-    pairs = pairs[:, is_large][:, np.argsort(-shared[is_large], kind="stable")]
-    best = np.concatenate([np.unique(side, return_index=True)[1] for side in pairs])
-    return np.asarray(np.unique(pairs[:, best], axis=1), np.int64)
+    def _removed_m2(self) -> tuple[Floats, Floats]:
+        """The area that is open ground now: surely, and probably."""
+        linked = np.flatnonzero(self._partners)
+        parts, owners = parts_beyond(self._known[linked], self._found, self._inward_m)
+        roof, rows = self._chances(parts)[:, ROOF], linked[owners]
+        areas = shapely.area(parts) * are_seen(parts, self._seen)
+        return self._summed(rows, areas * (roof < _GONE)), self._summed(
+            rows, areas * (roof < _LIKELY)
+        )
 
+    def _are_parted(self) -> Bools:
+        """Found as several, with a clear gap or wall between them."""
+        rows, is_dip = self._dips(self._found, self._known, self.links[::-1], _CLEAR_WALL)
+        return self._among(rows[2, is_dip])
 
-def _united(shapes: Geometries, groups: Ints, wanted: Ints) -> Geometries:
-    order = np.argsort(groups, kind="stable")
-    starts, ends = (np.searchsorted(groups[order], wanted + step) for step in (0, 1))
-    united: Geometries = shapes[order[starts]]
-    for row in np.flatnonzero(ends - starts > 1):
-        united[row] = shapely.union_all(shapes[order[starts[row] : ends[row]]])
-    return united
+    def _are_joined(self) -> Bools:
+        """Found as one with neighbours, with no sign of a wall between any two of them."""
+        rows, is_dip = self._dips(self._known, self._found, self.links, _FAINT_WALL)
+        return self._among(rows[:2, ~np.isin(rows[2], rows[2, is_dip])])
 
+    def _are_bridged(self, has_grown: Bools) -> Bools:
+        """Found as one with a neighbour, and both have grown."""
+        known, found = self.links[:, has_grown[self.links[0]]]
+        return self._among(known[np.bincount(found)[found] > 1])
 
-def _area_beyond(shapes: Geometries, others: Geometries, slack_m: float) -> Floats:
-    grown = shapely.buffer(others, slack_m, join_style="mitre")
-    return np.asarray(shapely.area(shapely.difference(shapes, grown)), np.float64)
+    def _dips(
+        self, parts: Geometries, wholes: Geometries, links: Ints, share: float
+    ) -> tuple[Ints, Bools]:
+        """The rows of ``seams``, and where a core's chance falls below a share of the parts'."""
+        rows, strips = seams(parts, wholes, links, 3 * max(self._outward_m, self._inward_m))
+        shapes = np.concatenate([strips, *parts[rows[:2]]])
+        on_seam, *on_parts = self._chances(shapes)[:, CORE].reshape(3, -1)
+        return rows, on_seam < share * np.minimum(*on_parts)
 
+    def _summed(self, rows: Ints, values: Floats) -> Floats:
+        return np.asarray(np.bincount(rows, values, len(self._known)), np.float64)
 
-def _is_seen(known: Geometries, seen: Geometries) -> Bools:
-    pieces, buildings = shapely.STRtree(known).query(seen, predicate="intersects")
-    shown = shapely.area(shapely.intersection(known[buildings], seen[pieces]))
-    return np.asarray(np.bincount(buildings, shown, len(known)) > _SEEN_SHARE * shapely.area(known))
+    def _among(self, rows: Ints) -> Bools:
+        return np.isin(np.arange(len(self._known)), rows)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -95,11 +94,7 @@ class Scene:
         mosaic, manifest = self.mosaic, self.model.manifest
         extent = shapely.box(0, 0, mosaic.width, mosaic.height)
         unit_m = 1.0 if mosaic.crs else mosaic.unit_m
-        outlines, shapes, sums = (
-            [np.empty(0, object)],
-            [],
-            [np.empty((0, evidence_width(manifest)))],
-        )
+        outlines, sums, shapes = [], [], []
         for polygons, evidence in self._batches(answers, settings, threads, report):
             # The grid is in true metres near its middle; a large scene's rim is off by a trifle.
             squared = square(
@@ -151,26 +146,25 @@ class Scene:
         )
         reach = 2 * settings.tolerance_m / pixel_m
         polygons, evidence = np.empty(0, object), np.empty((0, evidence_width(manifest)))
-        with ThreadPoolExecutor(threads) as pool:
-            for strip in strips(answers, self.tiling, self.tiles, manifest, pool):
-                is_kept = confidences(strip.evidence, manifest) >= least
-                is_kept &= shapely.area(strip.polygons) * pixel_m**2 >= settings.min_area_m2
-                if self._area is not None:
-                    shapely.prepare(self._area)
-                    is_kept &= self._area.intersects(shapely.point_on_surface(strip.polygons))
-                kept = _without_small_holes(
-                    strip.polygons[is_kept], settings.min_courtyard_m2 / pixel_m**2
-                )
-                polygons = np.concatenate([polygons, kept])
-                evidence = np.vstack([evidence, strip.evidence[is_kept]])
-                if strip.bottom < self.mosaic.height:
-                    everything = np.concatenate([polygons, strip.unfinished])
-                    groups = clusters(everything, reach)
-                    is_low = shapely.bounds(everything)[:, 3] >= strip.bottom - reach
-                    waits = np.isin(groups[: len(polygons)], groups[is_low])
-                    yield polygons[~waits], evidence[~waits]
-                    polygons, evidence = polygons[waits], evidence[waits]
-                report("Outlining", min(strip.bottom / self.mosaic.height, 0.99))
+        for strip in strips(answers, self.tiling, self.tiles, manifest, threads):
+            is_kept = confidences(strip.evidence, manifest) >= least
+            is_kept &= shapely.area(strip.polygons) * pixel_m**2 >= settings.min_area_m2
+            if self._area is not None:
+                shapely.prepare(self._area)
+                is_kept &= self._area.intersects(shapely.point_on_surface(strip.polygons))
+            kept = _without_small_holes(
+                strip.polygons[is_kept], settings.min_courtyard_m2 / pixel_m**2
+            )
+            polygons = np.concatenate([polygons, kept])
+            evidence = np.vstack([evidence, strip.evidence[is_kept]])
+            if strip.bottom < self.mosaic.height:
+                everything = np.concatenate([polygons, strip.unfinished])
+                groups = clusters(everything, reach)
+                is_low = shapely.bounds(everything)[:, 3] >= strip.bottom - reach
+                waits = np.isin(groups[: len(polygons)], groups[is_low])
+                yield polygons[~waits], evidence[~waits]
+                polygons, evidence = polygons[waits], evidence[waits]
+            report("Outlining", min(strip.bottom / self.mosaic.height, 0.99))
         yield polygons, evidence
         report("Outlining", 1)
 

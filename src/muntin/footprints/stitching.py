@@ -2,15 +2,15 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 
 from muntin.arrays import Floats, Ints
+from muntin.cores import in_order
 from muntin.footprints.answers import Answers, blend
-from muntin.footprints.groups import groups_of
+from muntin.footprints.groups import best_pairs, groups_of
 from muntin.footprints.instances import evidence_width, label_buildings, outline
 from muntin.footprints.tiling import Tile, Tiling
 from muntin.io.crs import Geometries
@@ -43,7 +43,7 @@ class _Block:
 
 
 def strips(
-    answers: Answers, tiling: Tiling, tiles: Sequence[Tile], manifest: Manifest, pool: Executor
+    answers: Answers, tiling: Tiling, tiles: Sequence[Tile], manifest: Manifest, threads: int
 ) -> Iterator[Strip]:
     """Every building once, from the top down."""
     columns_of: dict[int, set[int]] = {}
@@ -55,14 +55,12 @@ def strips(
     above: dict[int, Ints] = {}
     for row in sorted(columns_of):
         columns = sorted(columns_of[row])
-        blocks = pool.map(
-            functools.partial(_outline_block, answers, tiling, manifest, row), columns
-        )
+        work = functools.partial(_outline_block, answers, tiling, manifest, row)
         links = [np.empty((2, 0), np.int64)]
         beside: dict[int, Ints] = {}
         below: dict[int, Ints] = {}
         all_pieces, all_evidence = [pieces], [evidence]
-        for column, block in zip(columns, blocks, strict=True):
+        for column, block in zip(columns, in_order(work, columns, threads), strict=True):
             if block is None:
                 continue
             first = sum(map(len, all_pieces))
@@ -114,10 +112,7 @@ def _outline_block(
 def _links(first: Ints, second: Ints) -> Ints:
     """Each piece goes on in the one it faces most, so a stray pixel cannot join two houses."""
     facing = np.stack([first, second])[:, (first >= 0) & (second >= 0)]
-    pairs, counts = np.unique(facing, axis=1, return_counts=True)
-    pairs = pairs[:, np.argsort(-counts, kind="stable")]
-    best: Ints = pairs[:, np.concatenate([np.unique(side, return_index=True)[1] for side in pairs])]
-    return best
+    return best_pairs(*np.unique(facing, axis=1, return_counts=True))
 
 
 def _joined(pieces: Geometries, evidence: Floats, groups: Ints) -> tuple[Geometries, Floats]:

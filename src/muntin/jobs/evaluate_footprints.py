@@ -1,17 +1,16 @@
 """Score a model, or a file of buildings, against labelled scenes."""
 
-import functools
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import shapely
 
-from muntin.cores import usable_cores
+from muntin.arrays import Ints
+from muntin.cores import in_order, usable_cores
 from muntin.errors import InputError
 from muntin.evaluate.buildings import Tally, is_counted, match, tally, tally_by_size
 from muntin.export.footprint_report import draw_outcomes, footprint_report
@@ -20,6 +19,7 @@ from muntin.footprints.scene import Scene, Settings, pixel_m_of
 from muntin.footprints.squaring import repaired
 from muntin.io.atomic import write_atomically
 from muntin.io.crs import Geometries, ground_crs, reproject
+from muntin.io.folders import require_folder
 from muntin.io.imagery import Mosaic
 from muntin.io.imagery.mosaic import SUFFIXES
 from muntin.io.tables import write_table
@@ -39,15 +39,10 @@ class _Outcome:
     name: str
     truth: Geometries
     found: Geometries
-    pixels: Tally
+    partners: Ints
+    counts: Tally
     same_class: int
     mosaic: Mosaic | None
-
-    @functools.cached_property
-    def counts(self) -> Tally:
-        hits = int((match(self.truth, self.found) >= 0).sum())
-        areas = (self.pixels.shared_area, self.pixels.either_area)
-        return Tally(hits, len(self.found) - hits, len(self.truth) - hits, *areas)
 
 
 def evaluate_footprints(
@@ -67,6 +62,7 @@ def evaluate_footprints(
         labels: Labelled scenes; or, with ``predictions``, just a vector file.
         predictions: A vector file, or a folder with one for each scene, in place of the model.
     """
+    require_folder(output)
     has_picture = any(labels.with_suffix(suffix).exists() for suffix in SUFFIXES if labels.name)
     if predictions and labels.suffix.lower() in VECTORS and not has_picture:
         outcomes = [_of_files(labels, predictions, resolution_m)]
@@ -74,10 +70,9 @@ def evaluate_footprints(
         scenes = find_labelled(labels, resolution_m=resolution_m, bands=bands)
         runner = None if predictions else load_model(model, "footprints", threads=1)
         outcomes = []
-        with ThreadPoolExecutor(threads or usable_cores()) as pool:
-            for done, scene in enumerate(scenes, start=1):
-                outcomes.append(_of_scene(scene, runner, predictions, pool))
-                report("Scoring", done / len(scenes))
+        for done, scene in enumerate(scenes, start=1):
+            outcomes.append(_of_scene(scene, runner, predictions, threads or usable_cores()))
+            report("Scoring", done / len(scenes))
     total = sum((outcome.counts for outcome in outcomes), Tally())
     by_size: dict[str, Tally] = defaultdict(Tally)
     for outcome in outcomes:
@@ -96,7 +91,7 @@ def evaluate_footprints(
     )
     worst = sorted(outcomes, key=lambda each: -each.counts.misses - each.counts.false_finds)
     pictures = {
-        each.name: draw_outcomes(each.mosaic, each.truth, each.found, match(each.truth, each.found))
+        each.name: draw_outcomes(each.mosaic, each.truth, each.found, each.partners)
         for each in worst[:_PICTURES]
     }
     page = footprint_report(str(predictions or model), _row(total), sizes, rows, pictures)
@@ -109,21 +104,21 @@ def _row(counts: Tally) -> dict[str, float | int | None]:
 
 
 def _of_scene(
-    labelled: LabelledScene, model: Model | None, predictions: Path | None, pool: ThreadPoolExecutor
+    labelled: LabelledScene, model: Model | None, predictions: Path | None, threads: int
 ) -> _Outcome:
     if model:
         mosaic = labelled.open(pixel_m_of(model.manifest), model.manifest.bands)
         scene = Scene(mosaic, model)
-        answers = dict(zip(scene.tiles, pool.map(scene.answer, scene.tiles), strict=True))
+        answers = dict(zip(scene.tiles, in_order(scene.answer, scene.tiles, threads), strict=True))
         found = scene.buildings(answers.get, Settings())
     else:
         mosaic = labelled.open(_PICTURE_PIXEL_M)
         found = _predictions_for(labelled, predictions or Path()).to_crs(mosaic.crs)
+    extent = mosaic.in_metres(labelled.visible(mosaic))
     mosaic.close()
-    extent = shapely.transform(labelled.extent(mosaic), lambda points: points * mosaic.pixel_m)
 
     def in_metres(layer: Layer) -> Layer:
-        shapes = shapely.transform(mosaic.on_grid(layer.geometries), lambda p: p * mosaic.pixel_m)
+        shapes = mosaic.in_metres(mosaic.on_grid(layer.geometries))
         return Layer(repaired(shapely.intersection(repaired(shapes), extent)), None, layer.columns)
 
     truth, found = in_metres(labelled.buildings(mosaic)), in_metres(found)
@@ -166,4 +161,7 @@ def _outcome(
     )
     partners = match(truth.geometries, found.geometries)
     same_class = sum(true_classes[p] == c for p, c in zip(partners, classes, strict=True) if p >= 0)
-    return _Outcome(name, truth.geometries, found.geometries, pixels, int(same_class), mosaic)
+    hits = int((partners >= 0).sum())
+    counts = replace(pixels, hits=hits, false_finds=len(found) - hits, misses=len(truth) - hits)
+    shapes = (truth.geometries, found.geometries)
+    return _Outcome(name, *shapes, partners, counts, int(same_class), mosaic)

@@ -7,6 +7,7 @@ import math
 import shutil
 import tempfile
 from collections import Counter
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from muntin.footprints.scene import Scene, Settings, pixel_m_of
 from muntin.footprints.squaring import repaired
 from muntin.footprints.tiling import TILE, Tile
 from muntin.io.atomic import write_atomically
+from muntin.io.folders import held
 from muntin.io.imagery import Mosaic, find_sheets
 from muntin.io.vectors import Layer, beside, check_output, read_layer, write_layers
 from muntin.jobs.register import with_register
@@ -84,19 +86,22 @@ class Plan:
         return math.ceil(len(self.scene.tiles) / TILES_A_PART)
 
     def waiting(self, part: int) -> list[Tile]:
-        """A part's tiles that have no answer yet. A power cut can leave an empty file."""
+        """A part's tiles that have no answer yet."""
         tiles = self.scene.tiles[part * TILES_A_PART : (part + 1) * TILES_A_PART]
-        return [
-            t for t in tiles if not (self.file_of(t).exists() and self.file_of(t).stat().st_size)
-        ]
-
-    def is_done(self, part: int) -> bool:
-        """Whether all of a part's tiles are answered."""
-        return not self.waiting(part)
+        return [tile for tile in tiles if not self.file_of(tile).exists()]
 
     def file_of(self, tile: Tile) -> Path:
         """Where a tile's answer is kept until the merge."""
         return self.folder / str(tile[0]) / f"{tile[1]}.tile"
+
+    def answer(self, tile: Tile) -> Answer:
+        """The answer that was kept, or a new one if that is gone or damaged."""
+        with suppress(FileNotFoundError):
+            if kept := Answer.from_bytes(self.file_of(tile).read_bytes()):
+                return kept
+        answer = self.scene.answer(tile)
+        write_atomically(self.file_of(tile), answer.to_bytes())
+        return answer
 
 
 def plan(request: Request, threads: int | None = None) -> Plan:
@@ -137,49 +142,52 @@ def plan(request: Request, threads: int | None = None) -> Plan:
 
 def run_part(job: Plan, part: int, report: Report = silent) -> None:
     """Run the network on one part. Finished tiles are kept, whatever stops it."""
-
-    def run(tile: Tile) -> None:
-        write_atomically(job.file_of(tile), job.scene.answer(tile).to_bytes())
-
     tiles = job.waiting(part)
-    for done, _ in enumerate(in_order(run, tiles, job.workers), start=1):
+    for done, _ in enumerate(in_order(job.answer, tiles, job.workers), start=1):
         report("Finding roofs", done / len(tiles))
 
 
 def merge(job: Plan, report: Report = silent) -> Summary:
     """Run what parts are left, outline the buildings, write them, and remove the work folder."""
+    work = job.folder.parent
+    with held(work, report):
+        summary = _merged(job, report)
+        for folder in filter(Path.is_dir, work.iterdir()):  # Also those of earlier settings.
+            shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):  # Another run may have it by now.
+        work.rmdir()
+    return summary
+
+
+def _merged(job: Plan, report: Report) -> Summary:
     request, scene, mosaic = job.request, job.scene, job.scene.mosaic
 
     def report_part(part: int, stage: str, share: float) -> None:
         report(stage, (part + share) / job.parts)
 
-    try:
+    def answers(tile: Tile) -> Answer | None:
+        return job.answer(tile) if tile in planned else None
+
+    planned = set(scene.tiles)
+    with closing(mosaic):
         for part in range(job.parts):
             run_part(job, part, functools.partial(report_part, part))
         metadata = _metadata(job)
-    finally:
-        mosaic.close()
-    planned = set(scene.tiles)
-
-    def answers(tile: Tile) -> Answer | None:
-        return Answer.from_bytes(job.file_of(tile).read_bytes()) if tile in planned else None
-
     buildings = scene.buildings(answers, request.settings, job.workers, report)
     layers, notes = {"buildings": replace(buildings, metadata=metadata)}, _notes(job)
-    seen, statuses = scene.seen(answers), Counter[str]()
+    area_km2 = float(shapely.area(scene.seen(answers)).sum()) * mosaic.pixel_m**2 / 1e6
+    statuses = Counter[str]()
     if request.known:
         known = _polygons_of(request.known, request.known_layer, mosaic)
-        compared = with_register(layers["buildings"], known, seen, mosaic, request.settings)
+        compared = with_register(layers["buildings"], known, scene, answers, request.settings)
         layers = {"buildings": compared.buildings, "register": compared.register}
         statuses, notes = compared.statuses, notes + compared.notes
         report("Comparing with the register", 1)
     if request.output.suffix.lower() == ".dxf" and not mosaic.sheets[0].is_placed:
         layers = {name: _with_y_up(layer) for name, layer in layers.items()}
-    files = write_layers(request.output, layers)
+    files = write_layers(request.output, layers, replaces=["register"])
     if request.unsure:
         files += write_layers(request.unsure, {"unsure": scene.unsure(answers)})
-    shutil.rmtree(job.folder.parent, ignore_errors=True)
-    area_km2 = float(shapely.area(seen).sum()) * mosaic.pixel_m**2 / 1e6
     return Summary(files, len(buildings), area_km2, dict(statuses), mosaic.failures, notes)
 
 

@@ -1,20 +1,22 @@
 """A scene's buildings and a register, as two layers that name each other."""
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import shapely
 
 from muntin.arrays import Ints
-from muntin.footprints.register import STATUSES, compare
-from muntin.footprints.scene import Settings
+from muntin.footprints.answers import Answers, mean_chances
+from muntin.footprints.register import STATUSES, Comparison, compare
+from muntin.footprints.scene import Scene, Settings
 from muntin.footprints.squaring import repaired
 from muntin.io.crs import Geometries
-from muntin.io.imagery import Mosaic
 from muntin.io.vectors import Layer
+
+_SURE_FIND = 0.5
 
 
 @dataclass(frozen=True)
@@ -28,22 +30,26 @@ class Compared:
 
 
 def with_register(
-    buildings: Layer, known: Layer, seen: Geometries, mosaic: Mosaic, settings: Settings
+    buildings: Layer, known: Layer, scene: Scene, answers: Answers, settings: Settings
 ) -> Compared:
-    """Compare two layers in the mosaic's system. ``seen`` is on its grid."""
+    """Compare two layers in the system of the scene's mosaic."""
+    mosaic = scene.mosaic
 
     def in_metres(on_grid: Geometries) -> Geometries:
-        return repaired(shapely.transform(on_grid, lambda points: points * mosaic.pixel_m))
+        return repaired(mosaic.in_metres(on_grid))
 
     result = compare(
         in_metres(mosaic.on_grid(known.geometries)),
         in_metres(mosaic.on_grid(buildings.geometries)),
-        in_metres(seen),
+        in_metres(scene.seen(answers)),
+        functools.partial(mean_chances, answers, scene.tiling, pixel_m=mosaic.pixel_m),
         min_area_m2=settings.min_area_m2,
     )
     found_ids = buildings.ids()
     new = [row for row, status in enumerate(result.found) if status == "new"]
     statuses = result.known + ["new"] * len(new)
+    confidences = np.asarray(buildings.columns["confidence"])
+    is_doubtful = np.append(result.is_doubtful, confidences[new] < _SURE_FIND)
     known_ids, nothing = known.ids(), np.full(len(new), np.nan)
     register = Layer(
         np.concatenate([known.geometries, buildings.geometries[new]]),
@@ -54,21 +60,31 @@ def with_register(
         },
     ).with_columns(
         status=statuses,
+        doubtful=is_doubtful,
         known_id=known_ids + [None] * len(new),
         found_ids=_partners(len(known), result.links, found_ids) + [found_ids[row] for row in new],
         added_m2=np.append(result.added_m2, nothing).round(1),
         removed_m2=np.append(result.removed_m2, nothing).round(1),
+        roof=np.append(result.roof, nothing).round(2),
     )
     partners = _partners(len(buildings), result.links[::-1], known_ids)
-    note = (
-        f"The imagery lies {np.hypot(*result.shift_m):.1f} m off the register, and roofs reach "
-        f"{result.overhang_m:.1f} m past its walls. Neither counts as a change."
-        if result.links.size
-        else "No building of the register was found. Is it for this place, in the right system?"
-    )
+    notes = [_misfit_note(result)]
+    if doubts := int(is_doubtful.sum()):
+        notes.append(f"Changes with weak signs: {doubts}. The column 'doubtful' marks them.")
     counts = Counter({status: statuses.count(status) for status in STATUSES})
     return Compared(
-        buildings.with_columns(status=result.found, known_ids=partners), register, counts, [note]
+        buildings.with_columns(status=result.found, known_ids=partners), register, counts, notes
+    )
+
+
+def _misfit_note(result: Comparison) -> str:
+    if not result.links.size:
+        return "No building of the register was found. Is it for this place, in the right system?"
+    shift_m, overhang_m = np.hypot(*result.misfit.shift_m), result.misfit.overhang_m
+    reach = f"{overhang_m:.1f} m past" if overhang_m >= 0 else f"{-overhang_m:.1f} m short of"
+    return (
+        f"The imagery lies {shift_m:.1f} m off the register, and roofs end {reach} its walls. "
+        "Neither counts as a change."
     )
 
 

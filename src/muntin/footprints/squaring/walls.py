@@ -21,6 +21,7 @@ _OBLIQUE_PRICE = 3.4
 _OBLIQUE_PRICE_A_METRE = 0.1
 _OBLIQUE_STRICTNESS = 1.5  # A wall that is really oblique is straight; a rounded corner is not.
 _ALIGNED = math.radians(8)
+_LONGEST_WALL = 2000  # In cuts, so that time does not grow with the square of a long line.
 
 
 @compiled
@@ -33,7 +34,7 @@ def fit_walls(points: Floats, direction: float, detail: float) -> Floats:
     came_from = np.zeros((len(cuts), 3), np.int64)
     best[0] = 0
     for end in range(1, len(cuts)):
-        for start in range(end - 1, -1, -1):
+        for start in range(end - 1, max(end - _LONGEST_WALL, -1), -1):
             length, xx, xy, yy = _spread(sums, start, end)
             least = (xx + yy) / 2 - math.sqrt((xx - yy) ** 2 / 4 + xy**2)
             before = min(best[start, ALONG], best[start, ACROSS], best[start, OBLIQUE])

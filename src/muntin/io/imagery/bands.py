@@ -69,7 +69,7 @@ def _given_names(given: list[str], count: int, source: str) -> list[str]:
             for number, name in zip(given, RGB if len(given) == 3 else ["grey"], strict=True):
                 names[int(number) - 1] = name
             return names
-    elif len(given) <= count:
+    elif len(given) <= count and "palette" not in given:
         return given + names[len(given) :]
     raise UsageError(
         f"--bands {','.join(given)} does not fit the {count} band(s) of {source}. Give the numbers "

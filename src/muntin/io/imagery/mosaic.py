@@ -17,6 +17,7 @@ from muntin.arrays import Bools, Floats, Picture
 from muntin.errors import InputError, UsageError
 from muntin.homography import inverse
 from muntin.io.crs import is_on_earth, move_points, to_ground
+from muntin.io.folders import walk
 from muntin.io.imagery.bands import RGB
 from muntin.io.imagery.exposure import Exposure
 from muntin.io.imagery.placement import affine
@@ -36,12 +37,7 @@ def find_sheets(inputs: Sequence[Path]) -> list[Path]:
     for path in inputs:
         if not path.exists():
             raise InputError(f"There is no file or folder {path}.")
-        inside = [
-            each
-            for each in sorted(path.rglob("*"))
-            if each.suffix.lower() in SUFFIXES
-            and not any(part.startswith(".") for part in each.relative_to(path).parts)
-        ]
+        inside = [each for each in walk(path) if each.suffix.lower() in SUFFIXES]
         if path.is_dir() and not inside:
             raise InputError(f"{path} holds no raster ({', '.join(SUFFIXES)}).")
         found += inside or [path]
@@ -121,6 +117,10 @@ class Mosaic:
     def on_map(self, geometries: Any) -> Any:
         """Geometries on the grid, in ``crs``."""
         return shapely.transform(geometries, lambda points: affine(self.to_map, points))
+
+    def in_metres(self, on_grid: Any) -> Any:
+        """Geometries on the grid, in ground metres from its corner."""
+        return shapely.transform(on_grid, lambda points: points * self.pixel_m)
 
     @functools.cached_property
     def exposures(self) -> dict[str, Exposure]:

@@ -22,6 +22,7 @@ from muntin.arrays import Bools, Floats
 from muntin.errors import InputError
 from muntin.homography import inverse
 from muntin.io.crs import parse_crs
+from muntin.io.documents import read_text
 from muntin.io.imagery.bands import RGB, mixture, name_bands
 
 _SELF_CONTAINED = ["GTiff", "JPEG", "PNG", "JP2OpenJPEG", "WEBP"]
@@ -57,6 +58,9 @@ class Sheet:
             self.width, self.height, self.dtype = dataset.width, dataset.height, dataset.dtypes[0]
             self.files = [Path(name) for name in dataset.files]
             self.to_map, self.crs = _placement(dataset)
+            if self.crs is None and self.is_placed and (prj := _projection_file(path)):
+                self.crs = parse_crs(read_text(prj))
+                self.files.append(prj)
             self.bands, self.bands_are_guessed = name_bands(dataset, given)
             self._mixture = mixture(self.bands, wanted, path)
             self._palette = _palette(dataset, wanted) if self.bands[0] == "palette" else None
@@ -132,6 +136,12 @@ def _placement(dataset: Any) -> tuple[Floats, CRS | None]:
         if np.abs(placed - [(each.col, each.row) for each in points]).max() > 2:
             raise InputError(f"{dataset.name} is not rectified. Warp it first, with gdalwarp.")
     return matrix, parse_crs(crs.to_wkt()) if crs and not transform.is_identity else None
+
+
+def _projection_file(path: Path) -> Path | None:
+    """GDAL reads a picture's world file, but not its ``.prj``. A Shapefile's is not meant."""
+    prj = path.with_suffix(".prj")
+    return prj if prj.is_file() and not path.with_suffix(".shp").exists() else None
 
 
 def _palette(dataset: Any, wanted: Sequence[str]) -> NDArray[np.uint8]:
