@@ -32,6 +32,7 @@ from muntin.train.views import View, Views
 WORK_FOLDER = ".views"
 """Below a run's folder; removed when the run is finished."""
 
+_HIGHEST_CHANGE_RATE = 8e-5  # At a few times this, a backbone forgets more than it learns.
 _FRESH_VIEWS_KEPT = 96
 _STORED_VIEWS_IN_MEMORY = 400  # About 1 GB.
 
@@ -191,12 +192,9 @@ def _optimizers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
             kernels.append(parameter)
         else:
             rest.append(parameter)
-    groups = [
-        {"params": encoder, "lr": rate / 4},
-        {"params": changes, "lr": rate / 4},
-        {"params": rest, "lr": rate},
-    ]
-    optimizers = [Muon(kernels, rate, 0.15), torch.optim.AdamW(groups, fused=True)]
+    hidden = [{"params": kernels}, {"params": changes, "lr": min(rate / 10, _HIGHEST_CHANGE_RATE)}]
+    others = [{"params": encoder, "lr": rate / 4}, {"params": rest, "lr": rate}]
+    optimizers = [Muon(hidden, rate, 0.15), torch.optim.AdamW(others, fused=True)]
     for optimizer in optimizers:
         for group in optimizer.param_groups:
             group["peak_lr"] = group["lr"]

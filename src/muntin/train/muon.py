@@ -11,15 +11,15 @@ from torch import Tensor
 
 
 class Muon(torch.optim.Optimizer):
-    """For convolution kernels learned from scratch. ``lr`` and decay are on AdamW's scale."""
+    """For kernels and matrices that start untrained. ``lr`` and decay are on AdamW's scale."""
 
-    def __init__(self, kernels: Iterable[Tensor], lr: float, weight_decay: float) -> None:
-        super().__init__(kernels, {"lr": lr, "weight_decay": weight_decay})
+    def __init__(self, groups: Iterable[dict[str, Any]], lr: float, weight_decay: float) -> None:
+        super().__init__(groups, {"lr": lr, "weight_decay": weight_decay})
 
     def step(self, closure: Any = None) -> Any:
         """Apply the gradients."""
         for group in self.param_groups:
-            for kernel in group["params"]:
+            for kernel in (each for each in group["params"] if each.grad is not None):
                 momentum = self.state[kernel].setdefault("momentum", torch.zeros_like(kernel))
                 momentum.lerp_(kernel.grad, 0.08)
                 update = _orthogonal(kernel.grad.lerp(momentum, 0.92).flatten(1))
