@@ -12,15 +12,19 @@ import numpy as np
 from muntin.arrays import Floats, Ints
 from muntin.compiled import compiled
 
-NORMAL_X, NORMAL_Y, OFFSET, LENGTH, KIND, START_X, START_Y = range(7)
-"""The columns of a table of walls. A wall's points p have normal · p = offset."""
+NORMAL_X, NORMAL_Y, OFFSET, LENGTH, KIND, START_X, START_Y, STRETCH, SHEAR = range(9)
+"""The columns of a table of walls. A wall's points p have normal · p = offset.
+
+The last two are its outline's central moments xx − yy and 2 xy.
+"""
 ALONG, ACROSS, OBLIQUE = range(3)
 
 _PRICE = 4.5
 _OBLIQUE_PRICE = 3.4
 _OBLIQUE_PRICE_A_METRE = 0.1
 _OBLIQUE_STRICTNESS = 1.5  # A wall that is really oblique is straight; a rounded corner is not.
-_ALIGNED = math.radians(8)
+_CHORD_IN_DETAILS, _MOST_CHORDS = 8, 4096
+_BELL = np.exp(-((np.arange(18) / 6) ** 2) / 2)  # How a chord votes for the degrees near its own.
 _LONGEST_WALL = 2000  # In cuts, so that time does not grow with the square of a long line.
 
 
@@ -52,7 +56,7 @@ def fit_walls(points: Floats, direction: float, detail: float) -> Floats:
                 if costs[kind] < best[end, kind]:
                     best[end, kind], came_from[end, kind] = costs[kind], start
 
-    walls = np.empty((len(cuts), 7))
+    walls = np.empty((len(cuts), SHEAR + 1))
     row, end, following = len(cuts), len(cuts) - 1, OBLIQUE
     while end:
         kind = OBLIQUE
@@ -73,6 +77,7 @@ def fit_walls(points: Floats, direction: float, detail: float) -> Floats:
             kind,
         )
         wall[START_X], wall[START_Y] = points[cuts[start], 0], points[cuts[start], 1]
+        wall[STRETCH], wall[SHEAR] = xx - yy, 2 * xy
         end, following = start, kind
     return walls[row:]
 
@@ -97,22 +102,47 @@ def survey(ring: Floats) -> tuple[Floats, float]:
 
 @compiled
 def main_direction(ring: Floats, detail: float) -> tuple[float, float]:
-    """The direction that most walls run along or across, and how firmly they fix it."""
-    walls = fit_walls(ring, np.nan, detail * 0.8)
-    best_direction, best_support, best_weight = 0.0, -1.0, 0.0
-    for candidate in walls:
-        direction = math.atan2(candidate[NORMAL_Y], candidate[NORMAL_X])
-        support, weight, turn = 0.0, 0.0, 0.0
-        for wall in walls:
-            off = math.atan2(wall[NORMAL_Y], wall[NORMAL_X]) - direction
-            off = (off + np.pi / 4) % (np.pi / 2) - np.pi / 4
-            support += wall[LENGTH] ** 1.5 * max(1 - (off / (2 * _ALIGNED)) ** 2, 0)
-            if abs(off) < _ALIGNED:
-                weight += wall[LENGTH] ** 3
-                turn += wall[LENGTH] ** 3 * off
-        if support > best_support:
-            best_direction, best_support, best_weight = direction + turn / weight, support, weight
-    return best_direction % (np.pi / 2), best_weight
+    """The direction that most walls run along or across, and how firmly they fix it.
+
+    All square walls are fitted together: fitted alone, each would lean with its rounded corners.
+    """
+    guess = _commonest_direction(ring, detail)
+    stretch, shear = 1e-12 * math.cos(2 * guess), 1e-12 * math.sin(2 * guess)
+    for wall in fit_walls(ring, guess, detail):
+        sign = (wall[KIND] == ALONG) - (wall[KIND] == ACROSS) * 1.0
+        stretch, shear = stretch + sign * wall[STRETCH], shear + sign * wall[SHEAR]
+    return math.atan2(shear, stretch) / 2 % (np.pi / 2), math.hypot(stretch, shear)
+
+
+@compiled
+def _commonest_direction(ring: Floats, detail: float) -> float:
+    """Within a right angle, to a degree: that of chords long enough to span the pixels' steps."""
+    reached = np.zeros(len(ring))
+    for side in range(1, len(ring)):
+        dx, dy = ring[side, 0] - ring[side - 1, 0], ring[side, 1] - ring[side - 1, 1]
+        reached[side] = reached[side - 1] + max(math.sqrt(dx * dx + dy * dy), 1e-9)
+    count = min(max(int(2 * reached[-1] / detail), 8), _MOST_CHORDS)
+    points, side = np.empty((count, 2)), 0
+    for index in range(count):
+        along = index * reached[-1] / count
+        while reached[side + 1] < along:
+            side += 1
+        share = (along - reached[side]) / (reached[side + 1] - reached[side])
+        for axis in range(2):
+            points[index, axis] = (1 - share) * ring[side, axis] + share * ring[side + 1, axis]
+    votes, span = np.zeros(90), min(2 * _CHORD_IN_DETAILS, count // 8)
+    for index in range(count):
+        start, end = points[index - span], points[index]
+        angle = math.atan2(end[1] - start[1], end[0] - start[0])
+        votes[round(math.degrees(angle)) % 90] += 1
+    best, most = 0, 0.0
+    for degree in range(90):
+        support = 0.0
+        for off in range(1 - len(_BELL), len(_BELL)):
+            support += _BELL[abs(off)] * votes[(degree + off) % 90]
+        if support > most:
+            best, most = degree, support
+    return math.radians(best)
 
 
 @compiled
