@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import signal
 import subprocess
@@ -10,6 +11,7 @@ import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import amqp
 
@@ -22,8 +24,13 @@ def wait_for(condition, patience_s=PATIENCE_S):
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError
-        time.sleep(0.1)
+        time.sleep(0.02)
     return value
+
+
+def peak_mb(pid):
+    """Of a running process."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024
 
 
 class Receiver(ThreadingHTTPServer):

@@ -43,7 +43,8 @@ def submit(
     muntin submit footprints /srv/gis/scene -o /srv/gis/found --option register=known.gpkg
     muntin submit --batch tasks.json --wait
     """
-    from muntin.service.queue.submitting import endings, new_listener, new_task, read_batch, send
+    from muntin.service.queue.new_tasks import new_task, read_batch
+    from muntin.service.queue.submitting import endings, new_listener, send
     from muntin.service.queue.wiring import Wiring
 
     if batch and not any((kind, source, target, option, task_id)):

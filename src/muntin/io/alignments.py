@@ -1,5 +1,7 @@
 """A tunnel's axis from a CSV table, a DXF drawing or a GIS file."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +15,14 @@ from muntin.arrays import Floats
 from muntin.errors import InputError
 from muntin.io.cells import cell_number
 from muntin.io.documents import suggestion
-from muntin.io.tables import read_table
+from muntin.io.tables import Row, read_table
 from muntin.io.vectors import read_layer
 
 HEIGHT = "z"
 """In place of a column's name: the third coordinate of a line."""
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+DRAWING_SUFFIX = ".dxf"
 
 _DXF_LINES = "LINE ARC LWPOLYLINE POLYLINE SPLINE ELLIPSE"
 _DXF_SAG = 0.005
@@ -42,9 +47,9 @@ def read_alignment(
     coordinates: tuple[str, str] = ("x", "y"),
 ) -> Alignment:
     """Read the rows or features whose columns have the values in ``select``."""
-    if path.suffix.lower() in (".csv", ".tsv", ".txt"):
+    if path.suffix.lower() in TABLE_SUFFIXES:
         found = _read_table(path, [*coordinates, *columns], select or {})
-    elif path.suffix.lower() == ".dxf":
+    elif path.suffix.lower() == DRAWING_SUFFIX:
         found = _read_drawing(path, [*columns, *(select or ())], layer)
     else:
         found = _read_features(path, columns, layer, select or {})
@@ -57,19 +62,32 @@ def read_alignment(
     return Alignment(pieces, found.crs)
 
 
-def _same_word(cell: object, wanted: str) -> bool:
-    return str(cell).strip().casefold() == wanted.casefold()
+def _word(cell: object) -> str:
+    return unicodedata.normalize("NFKC", "" if cell is None else str(cell)).strip().casefold()
 
 
 def _read_table(path: Path, columns: Sequence[str], select: Mapping[str, str]) -> Alignment:
-    points = []
-    for row in read_table(path, [*columns, *select]):
-        if all(_same_word(row.text(name), wanted) for name, wanted in select.items()):
-            numbers = [row.number(column) for column in columns]
-            if None in numbers:
-                raise row.error(columns[numbers.index(None)], "a number is missing")
-            points.append(numbers)
+    rows, points = read_table(path, [*columns, *select]), []
+    for name, wanted in select.items():
+        rows = _selected(rows, name, _word(wanted))
+    for row in rows:
+        numbers = [row.number(column) for column in columns]
+        if None in numbers:
+            raise row.error(columns[numbers.index(None)], "a number is missing")
+        points.append(numbers)
     return Alignment([np.array(points, float)] if points else [])
+
+
+def _selected(rows: Sequence[Row], column: str, wanted: str) -> list[Row]:
+    """A slip in one cell would drop a point, and the tunnel would cut that corner."""
+    words = [_word(row.text(column)) for row in rows]
+    counts = Counter(words)
+    for row, word in zip(rows, words, strict=True):
+        # No other line can consist of one point.
+        is_stray = word != wanted and counts[word] == 1
+        if is_stray and (not word or wanted in word or suggestion(word, [wanted])):
+            raise row.error(column, f"only this row has '{word}'. Write '{wanted}', or remove it")
+    return [row for row, word in zip(rows, words, strict=True) if word == wanted]
 
 
 def _read_drawing(path: Path, columns: Collection[str], layer: str | None) -> Alignment:
@@ -83,7 +101,7 @@ def _read_drawing(path: Path, columns: Collection[str], layer: str | None) -> Al
     try:
         entities = list(readfile(path).modelspace().query(_DXF_LINES))
         layers = sorted({entity.dxf.layer for entity in entities})
-        chosen = [name for name in layers if layer is None or _same_word(name, layer)]
+        chosen = [name for name in layers if layer is None or _word(name) == _word(layer)]
         if layers and len(chosen) != 1:
             raise InputError(f"{path} has lines on {', '.join(layers)}. Name one as 'layer'.")
         paths = [make_path(entity) for entity in entities if entity.dxf.layer in chosen]
@@ -113,14 +131,9 @@ def _read_features(
 
     is_chosen = shapely.get_dimensions(features.geometries) == 1
     for name, wanted in select.items():
-        is_chosen &= [_same_word(cell, wanted) for cell in column(name)]
+        is_chosen &= [_word(cell) == _word(wanted) for cell in column(name)]
     has_heights = shapely.has_z(features.geometries[is_chosen]).all()
     cells = {n: column(n) for n in columns if not (has_heights and n.casefold() == HEIGHT)}
-    unit = features.crs.axis_info[0].unit_name if features.crs else "metre"
-    if len(cells) < len(set(columns)) and unit not in ("metre", "degree"):
-        raise InputError(
-            f"{path} is in {unit}, so the unit of z is unclear. Use a column in metres."
-        )
 
     pieces = []
     for row in np.flatnonzero(is_chosen & ~shapely.is_empty(features.geometries)):

@@ -86,13 +86,13 @@ def assess_case_file(
 
 def _read_facade(path: Path, wall: Wall) -> tuple["Facade", float]:
     from muntin.io.results import read_result
-    from muntin.tunnel.measured import measured_ratio
+    from muntin.tunnel.measured import Measured
 
     if wall.foundation_depth >= wall.H:
         raise InputError("wall.H runs from the foundation, so this wall has no part above ground.")
     facade = read_result(path).main
     try:
-        return facade, measured_ratio(facade, is_doubtful=facade.needs_review).value
+        return facade, Measured.of(facade).ratio(is_doubtful=facade.needs_review).value
     except InputError as reason:
         raise InputError(f"{path} cannot be used: {reason}.") from None
 

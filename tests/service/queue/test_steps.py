@@ -1,20 +1,23 @@
 """A task's steps without a broker: what a message can reach, and any order of delivery."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from muntin.errors import InputError, UsageError
 from muntin.facade import segmenter
+from muntin.io.results import read_result
 from muntin.service.queue.ledger import BusyError
 from muntin.service.queue.messages import task_from
+from muntin.service.queue.new_tasks import read_batch
 from muntin.service.queue.posting import Receiver
 from muntin.service.queue.roots import Roots
 from muntin.service.queue.steps import Course
-from muntin.service.queue.submitting import read_batch
 from muntin.service.queue.wiring import Wiring
 from muntin.service.queue.work import TYPES
 from tests.service.painted import house, write_village
@@ -107,6 +110,8 @@ def root(tmp_path, models):
         ("facades", {"target": ".state"}, {}),
         ("facades", {}, {"model": "../outside/facade.muntin"}),
         ("facades", {}, {"table": "link/sizes.csv"}),
+        ("regularize", {}, {"classes": "../outside/classes.toml"}),
+        ("regularize", {}, {"classes": "link/classes.JSON"}),
         ("footprints", {}, {"register": "link/known.gpkg"}),
         ("footprints", {}, {"area": "../outside/known.gpkg"}),
         ("risk", {}, {"project": "../../outside/project.toml"}),
@@ -132,6 +137,24 @@ def test_nor_can_its_files(root):
         assert words in Recorder(task | {"source": "project.toml"}, root).to_the_end()["reason"]
     task |= {"id": "b", "type": "footprints", "options": {"register": "pointer.geojson"}}
     assert "refers to other" in Recorder(task | {"source": "in"}, root).to_the_end()["reason"]
+
+
+def test_classes_come_only_from_a_file_in_the_roots(root, monkeypatch):
+    monkeypatch.chdir(root.parent / "outside")
+    Path("classes.toml").write_text('1 = "secret"')
+    (root / "classes.toml").write_text('0 = "wall"\n9 = "window"')
+    mask = Image.new("L", (40, 40))
+    mask.paste(9, (10, 10, 30, 30))
+    mask.save(root / "mask.png")
+
+    def ending(classes):
+        task = {"id": classes, "type": "regularize", "source": "mask.png", "target": "out"}
+        return Recorder(task | {"options": {"classes": classes}}, root).to_the_end()
+
+    for classes in ("0=wall,classes.toml", "classes.toml ;", f"0=wall, {Path.cwd()}/classes.toml"):
+        assert "there is no file" in ending(classes)["reason"]
+    assert ending("classes.toml")["event"] == "done"
+    assert read_result(root / "out" / "mask.json").main.window_to_wall_ratio == 0.25
 
 
 def test_one_width_for_many_photos_is_refused_before_anything_is_written(root):

@@ -7,6 +7,7 @@ from PIL import Image
 
 from benchmarks.footprints_synthetic import draw
 from benchmarks.queue_rig import wait_for
+from muntin.errors import OutputError
 from muntin.io.vectors import read_layer, write_layers
 from tests.service.painted import encoded, write_village
 
@@ -43,6 +44,17 @@ def test_a_plain_picture_is_asked_for_its_pixel_size(client):
     url = add(client, "drone.png", encoded(Image.fromarray(bands.transpose(1, 2, 0))))
     assert client.post(f"{url}/start").json()["detail"].startswith("drone.png does not say how")
     assert search(client, url, resolution_m=0.5)["buildings"] == 1
+
+
+def test_a_full_disk_leaves_no_unlisted_scene(client, tmp_path, monkeypatch):
+    def fail(path, content):
+        raise OutputError(f"Cannot write {path}: No space left on device")
+
+    monkeypatch.setattr("muntin.service.web.scene.write_atomically", fail)
+    raster, _ = write_village(tmp_path)
+    answer = client.post("/api/scenes?name=village.tif", content=raster.read_bytes())
+    assert "No space left" in answer.json()["detail"]
+    assert not list((tmp_path / "work").rglob("*.tif"))
 
 
 def test_uploads_cannot_point_at_other_files(client, tmp_path):

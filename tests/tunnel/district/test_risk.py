@@ -15,9 +15,11 @@ from shapely import box
 from examples.district import run as example
 from muntin.errors import InputError, UsageError
 from muntin.io.crs import WGS84, ground_crs, move_points, parse_crs, reproject
-from muntin.io.results import write_result
+from muntin.io.results import read_result, write_result
+from muntin.io.tables import write_table
 from muntin.io.vectors import read_layer
 from muntin.jobs.risk import assess_project
+from muntin.jobs.rows import COLUMNS, row_of
 from muntin.tunnel.wall import assess_wall
 from tests.tunnel import oracle
 from tests.tunnel.district.projects import (
@@ -115,6 +117,29 @@ def test_distances_are_true_metres(tmp_path, system):
     assert model["metadata"]["referenceSystem"].endswith("/32632")
 
 
+def test_heights_of_a_line_in_feet_are_not_taken_for_metres(tmp_path):
+    (tmp_path / "axis.csv").write_text("x,y,Z\n1e6,2e5,60\n1e6,2.01e5,60\n")
+    house = shapely.affinity.translate(HOUSE, 1e6, 2e5)
+    with pytest.raises(InputError, match="unit of z is unclear"):
+        assessed(tmp_path, [house], crs="EPSG:2263", tunnel={"depth_m": "z"})
+
+
+@pytest.mark.parametrize("slip", ["", "wset", "west.", "<b>west</b>"])
+def test_a_slip_in_a_selecting_cell_drops_no_point(tmp_path, slip):
+    table = "x,y,bore\n0,-99,West\n9,0,{}\n0,99,west\n50,0,east\n50,9,east\n7,7,shaft\n"
+    (tmp_path / "axis.csv").write_text(table.format(slip))
+    with pytest.raises(InputError, match="line 3, column bore"):
+        assessed(tmp_path, [HOUSE], tunnel={"select": {"bore": "west"}})
+    (tmp_path / "axis.csv").write_text(table.format("west"))
+    assess_project(tmp_path / "project.toml", tmp_path / "out")
+    assert read_rows(tmp_path / "out" / "risk_routes.csv")[0]["tunnel_length_m"] == "199"
+
+
+def test_chainages_that_all_but_coincide_do_no_harm(tmp_path):
+    rows = assessed(tmp_path, [HOUSE], tunnel={"depth_m": [[0, 18], [1e-300, 18]]})
+    assert strains(rows) == pytest.approx([expected_strain()], rel=0.01)
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -126,6 +151,7 @@ def test_distances_are_true_metres(tmp_path, system):
         ({"buildings": {"file": "town.gpkg", "id_column": "structure"}}, "id_column"),
         ({"assumed": {"opening_ratio": 30}}, "assumed.opening_ratio"),
         ({"openings": {"facades": "nowhere"}}, "openings.facades"),
+        ({"openings": {"facades": "far.csv"}}, "give it as 'table'"),
         ({"tunnel": {"coordinates": ["y", "far"], "file": "far.csv"}}, "km from the nearest"),
     ],
 )
@@ -174,6 +200,21 @@ def test_a_table_gives_ratios_by_building_or_by_wall(tmp_path):
     table.write_text("building_id,opening_ratio\na,20\n")
     with pytest.raises(InputError, match=r"line 2.*write 0\.2"):
         assessed(tmp_path, openings={"table": table.name})
+
+
+def test_the_table_of_muntin_facade_counts_as_its_results_do(tmp_path):
+    doubt = {"doubts": ("it is dark",)}
+    ratio = photo(tmp_path, "south")
+    photo(tmp_path, "north", {"azimuth_deg": 0, "ratio_margin": 0.1, **doubt})
+    photo(tmp_path, "blank", {"azimuth_deg": 90, "elements": (), **doubt})
+    photo(tmp_path, "somewhere", {"azimuth_deg": None})
+    rows = [row_of(read_result(path)) for path in (tmp_path / "photos").iterdir()]
+    write_table(tmp_path / "facades.csv", COLUMNS, rows)
+    for openings in ({"facades": "photos"}, {"table": "facades.csv"}):
+        project = write_project(tmp_path, [HOUSE], openings=openings)
+        assert len(assess_project(project, tmp_path / "out").problems) == 2
+        expected = {0: ratio + 0.1, 90: 0.5, 180: ratio, 270: 0.5}
+        assert walls_by_azimuth(tmp_path) == pytest.approx(expected, abs=2e-4)
 
 
 def test_probabilities_agree_with_sampling(tmp_path):

@@ -76,6 +76,11 @@ def test_without_convergence_there_is_no_category(monkeypatch):
     assert "no equilibrium" in stuck.problem
 
 
+def test_a_vanishing_constant_is_refused():
+    with pytest.raises(ValueError, match="tensile_strength_mpa"):
+        Materials(tensile_strength_mpa=1e-300)
+
+
 def test_layouts_keep_their_openings():
     assert Layout.grid(17, 11, 0.3).opening_ratio == pytest.approx(0.3)
     facade = front("a", 9, 6.4).main

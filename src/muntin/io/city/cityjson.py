@@ -39,9 +39,9 @@ def vertices_of(document: dict[str, Any]) -> Floats:
     """A document's vertices, with its transform applied."""
     transform = document.get("transform", {"scale": 1, "translate": 0})
     vertices = np.array(document["vertices"], float).reshape(-1, 3)
+    scale, shift = (np.array(transform[key], float) for key in ("scale", "translate"))
     with np.errstate(all="ignore"):
-        vertices = vertices * np.array(transform["scale"], float) + transform["translate"]
-    return checked_points(vertices)
+        return checked_points(vertices * scale + shift)
 
 
 def _building(name: str, objects: dict[str, Any], vertices: Floats) -> CityBuilding:

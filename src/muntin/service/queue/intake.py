@@ -9,7 +9,7 @@ from muntin.errors import InputError
 from muntin.service.queue.consuming import QueueReader
 from muntin.service.queue.ledger import forget_old_tasks
 from muntin.service.queue.messages import MAX_TASK_BYTES, event_of, id_in, parse_task
-from muntin.service.queue.monitoring import Metrics
+from muntin.service.queue.metrics import Metrics
 from muntin.service.queue.roots import Roots
 from muntin.service.queue.steps import Course, Outlet
 from muntin.service.queue.wiring import Publisher, Wiring

@@ -9,7 +9,7 @@ from typing import Any
 from celery import Celery
 
 from muntin.service.queue.messages import Task
-from muntin.service.queue.monitoring import Metrics
+from muntin.service.queue.metrics import Metrics
 from muntin.service.queue.wiring import BROKER_ERRORS, RECONNECT_S, Publisher, Wiring
 
 STEP = "muntin.step"

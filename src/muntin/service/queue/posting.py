@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from muntin.errors import UsageError
 from muntin.service.queue.consuming import QueueReader
-from muntin.service.queue.monitoring import Metrics
+from muntin.service.queue.metrics import Metrics
 from muntin.service.queue.wiring import Publisher, Wiring, is_address
 
 _PLAIN = re.compile("[!-~]+")

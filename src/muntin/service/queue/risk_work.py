@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from muntin.errors import InputError
+from muntin.io.alignments import DRAWING_SUFFIX, TABLE_SUFFIXES
 from muntin.io.city import read_city_model
 from muntin.io.documents import checked
 from muntin.jobs.risk import assess_project
@@ -16,7 +17,7 @@ from muntin.service.queue.work import Ending, Options
 from muntin.service.self_contained import check_vector_file
 from muntin.tunnel.district.project import located, read_project
 
-_READ_WITHOUT_GDAL = (".csv", ".tsv", ".txt", ".dxf")
+_READ_WITHOUT_GDAL = (*TABLE_SUFFIXES, DRAWING_SUFFIX)
 
 
 class _RiskOptions(Options):

@@ -18,10 +18,11 @@ from muntin.service.queue.consuming import QueueReader
 from muntin.service.queue.intake import Intake
 from muntin.service.queue.ledger import BusyError
 from muntin.service.queue.messages import Task
-from muntin.service.queue.monitoring import Metrics, serve_status
+from muntin.service.queue.metrics import Metrics
 from muntin.service.queue.outlet import STEP, BrokerOutlet
 from muntin.service.queue.posting import Poster, Receiver
 from muntin.service.queue.roots import Roots
+from muntin.service.queue.status import serve_status
 from muntin.service.queue.steps import Course, RetryError
 from muntin.service.queue.wiring import BROKER_ERRORS, Wiring
 

@@ -13,7 +13,7 @@ from muntin.io.atomic import write_atomically
 from muntin.io.imagery import Mosaic
 from muntin.records.geometry import Box
 from muntin.service.web.registers import checked_register
-from muntin.service.web.scene_views import MAX_PICTURE_SIDE, open_mosaic, picture_of, reduced
+from muntin.service.web.scene_pictures import MAX_PICTURE_SIDE, open_mosaic, picture_of, reduced
 
 STORED_VIEW = ".scene"
 

@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 
 from muntin.io.vectors import read_layer, write_layers
 from muntin.service.web.scene import SceneView
-from muntin.service.web.scene_views import MAX_PICTURE_SIDE
+from muntin.service.web.scene_pictures import MAX_PICTURE_SIDE
 from muntin.service.web.scenes import Scenes
 from muntin.service.web.transfer import FILE_BODY, Transfers
 

@@ -14,7 +14,8 @@ from muntin.io.atomic import write_atomically
 from muntin.jobs.footprints import Request, find_footprints
 from muntin.service.web.refusals import UnknownIdError
 from muntin.service.web.scene import STORED_VIEW, Scene, SceneView
-from muntin.service.web.scene_views import open_mosaic, shapes_of
+from muntin.service.web.scene_pictures import open_mosaic
+from muntin.service.web.scene_shapes import shapes_of
 from muntin.service.web.transfer import Transfers
 from muntin.service.web.wording import explained, for_page
 
@@ -55,7 +56,7 @@ class Scenes:
         return sorted(self._scenes.copy().values(), key=lambda scene: scene.view.name.casefold())
 
     def add(self, upload: Path) -> Scene:
-        """Take a raster, and the folder that it is alone in."""
+        """Take an uploaded raster."""
         if len(self._scenes) >= MAX_SCENES:
             raise InputError(f"A work folder holds {MAX_SCENES} scenes. Remove some.")
         view = SceneView(id=secrets.token_hex(8), name=upload.name)
@@ -64,10 +65,12 @@ class Scenes:
             view.width, view.height = mosaic.width, mosaic.height
         except UsageError:
             pass  # A plain picture: its pixel size comes with the search.
-        scene = Scene(self._folder / view.id, view)
-        scene.folder.mkdir()
-        upload.parent.rename(scene.raster.parent)
+        # Built among the transfers, so that a kill or a full disk leaves no unlisted raster.
+        scene = Scene(upload.parent / view.id, view)
+        scene.raster.parent.mkdir(parents=True)
+        upload.rename(scene.raster)
         scene.update()
+        scene.folder = scene.folder.rename(self._folder / view.id)
         self._scenes[view.id] = scene
         return scene
 

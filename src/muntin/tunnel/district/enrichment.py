@@ -21,6 +21,7 @@ from muntin.io.crs import move_points, reproject, to_ground, utm_crs
 from muntin.records.facade import Facade
 from muntin.tunnel.district.glazing import GlazedWall, glaze
 from muntin.tunnel.district.openings import Openings
+from muntin.tunnel.district.prisms import prisms
 from muntin.tunnel.district.results import RouteResults
 from muntin.tunnel.district.stock import Stock
 
@@ -121,22 +122,12 @@ class _Writer:
                 placed = [Surface(kind, [*map(self._placed, rings)]) for kind, rings in surfaces]
                 yield placed, building.lod
             return
-        outlines = shapely.orient_polygons(
-            reproject(stock.outlines[rows], stock.site.ground, self.crs)
-        )
-        parts, owners = shapely.get_parts(outlines, return_index=True)
-        rings, part_of_ring = shapely.get_rings(parts, return_index=True)
-        points = shapely.get_coordinates(rings) - self.origin[:2]
-        plans: list[dict[int, list[Floats]]] = [defaultdict(list) for _ in rows]
-        split = np.split(points, shapely.get_num_coordinates(rings).cumsum()[:-1])
-        for part, ring in zip(part_of_ring.tolist(), split, strict=True):
-            plans[owners[part]][part].append(ring)
-        for row, plan in zip(rows.tolist(), plans, strict=True):
-            height = self._height_m(row)
-            yield (
-                [s for part in plan.values() for s in _raised(part, height)],
-                "1" if height else "0",
-            )
+        outlines = reproject(stock.outlines[rows], stock.site.ground, self.crs)
+        heights = [self._height_m(row) for row in rows.tolist()]
+        for surfaces, height in zip(
+            prisms(outlines, heights, self.origin[:2]), heights, strict=True
+        ):
+            yield surfaces, "1" if height else "0"
 
     def _height_m(self, row: int) -> float:
         if not np.isnan(self.stock.eaves_m[row]):
@@ -195,24 +186,6 @@ def _model_crs(stock: Stock) -> CRS | None:
     usable = stock.layer.geometries[~shapely.is_missing(stock.outlines)][:1]
     metres_per_unit = np.linalg.norm(to_ground(shapely.get_coordinates(usable)[:1], crs), axis=1)
     return crs if np.abs(metres_per_unit - 1).max() < 0.01 else utm_crs(usable, crs)
-
-
-def _raised(plan: list[Floats], height: float) -> list[Surface]:
-    """A prism over a polygon's closed rings; without a height, only its floor."""
-    floor = [np.column_stack([ring, np.zeros(len(ring))]) for ring in plan]
-    if not height:
-        return [Surface("GroundSurface", [ring[:-1] for ring in floor])]
-    roof = [ring + np.array([0, 0, height]) for ring in floor]
-    sides = [
-        Surface("WallSurface", [side])
-        for low, high in zip(floor, roof, strict=True)
-        for side in np.stack([low[:-1], low[1:], high[1:], high[:-1]], axis=1)
-    ]
-    return [
-        Surface("GroundSurface", [ring[:0:-1] for ring in floor]),
-        Surface("RoofSurface", [ring[:-1] for ring in roof]),
-        *sides,
-    ]
 
 
 def _kind_by_slope(surface: Surface) -> str:

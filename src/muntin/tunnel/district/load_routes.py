@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from muntin.arrays import Floats
 from muntin.errors import InputError
-from muntin.io.alignments import read_alignment
+from muntin.io.alignments import HEIGHT, read_alignment
 from muntin.tunnel import case
 from muntin.tunnel.district.project import Project, TunnelSource, located
 from muntin.tunnel.district.route import Bore, Route
@@ -49,6 +49,12 @@ def _load_bore(
     except InputError as error:
         raise InputError(f"{field}: {error}") from None
     crs = system_of(alignment.crs, source, project, field)
+    unit = crs.axis_info[0].unit_name if crs and crs.is_projected else "metre"
+    if unit != "metre" and HEIGHT in map(str.casefold, columns):
+        raise InputError(
+            f"{field}: {source.file} is in {unit}, so the unit of z is unclear. "
+            "Give the level in metres, as another column or along the chainage."
+        )
     for piece in alignment.pieces:
         piece[:, :2] = site.points_in(piece[:, :2], crs, field)
     table = _joined(alignment.pieces, f"{field}: {source.file}")

@@ -1,6 +1,5 @@
 """Opening ratios for walls, from facade results and from a table."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,20 +8,16 @@ import numpy as np
 
 from muntin.arrays import Bools, Floats
 from muntin.errors import InputError
-from muntin.io.azimuths import azimuth_in
 from muntin.io.results import read_results
-from muntin.io.tables import Row, read_table
 from muntin.records.facade import Facade
 from muntin.records.result import Result
-from muntin.tunnel.case import fraction_problem
 from muntin.tunnel.district.project import Project, located
+from muntin.tunnel.district.ratio_table import read_ratio_table
 from muntin.tunnel.district.stock import Stock
 from muntin.tunnel.district.wall_finder import WallFinder
-from muntin.tunnel.measured import Ratio, measured_ratio
+from muntin.tunnel.measured import Measured, Ratio
 
-_TABLE_COLUMNS = ("building_id", "opening_ratio")
-_AZIMUTH_COLUMNS = ("azimuth_deg", "wall_azimuth_deg", "orientation")
-_LIKE_AN_AZIMUTH = re.compile("azim|orient|direc|bearing|facing|compass|^(side|wall|facade)$")
+_UPPER_BOUND = ", upper bound"
 
 
 @dataclass
@@ -73,14 +68,18 @@ def _add_photos(openings: Openings, finder: WallFinder, paths: list[Path], margi
     def add(result: Result, facade: Facade) -> None:
         # A face around the corner has its direction from the main one, and so its doubts too.
         is_doubtful = facade.needs_review or result.main.needs_review
-        ratio = measured_ratio(facade, margin, is_doubtful=is_doubtful)
+        ratio = Measured.of(facade).ratio(margin, is_doubtful=is_doubtful)
         wall = finder.wall_of(result, facade)
         if wall not in openings.sources or ratio.value > openings.ratio[wall]:
-            openings.give(wall, ratio, f"photo {result.file}{', upper bound' * is_doubtful}")
+            openings.give(wall, ratio, f"photo {result.file}{_UPPER_BOUND * is_doubtful}")
             openings.facades[wall] = facade
 
     if missing := [path for path in paths if not path.exists()]:
         raise InputError(f"openings.facades: there is no {missing[0]}.")
+    if tables := [path for path in paths if path.suffix.lower() == ".csv"]:
+        raise InputError(
+            f"openings.facades: {tables[0]} is a table. Name its folder, or give it as 'table'."
+        )
     for path, result in read_results(paths):
         if isinstance(result, InputError):
             openings.problems.append(str(result))
@@ -99,30 +98,16 @@ def _add_photos(openings: Openings, finder: WallFinder, paths: list[Path], margi
 
 
 def _add_table(openings: Openings, finder: WallFinder, path: Path, margin: float) -> None:
-    lines = [(row, _azimuth(row)) for row in read_table(path, _TABLE_COLUMNS)]
     given: dict[int, bool] = {}  # By wall, whether its line named a direction.
-    for row, azimuth in sorted(lines, key=lambda line: line[1] is not None):
-        ratio = row.number("opening_ratio")
-        if ratio is None:
-            continue
-        if problem := fraction_problem(ratio, 1):
-            raise row.error("opening_ratio", problem)
+    for line in read_ratio_table(path):
         try:
-            walls = finder.walls_facing(row.text("building_id"), azimuth)
+            ratio = line.ratio(margin)
+            walls = finder.walls_facing(line.building_id, line.azimuth_deg)
         except InputError as reason:
-            openings.problems.append(f"{row.place} is not used: {reason}.")
+            openings.problems.append(f"{line.place} is not used: {reason}.")
             continue
+        has_direction = line.azimuth_deg is not None
         for wall in walls.tolist():
-            if given.get(wall) != (azimuth is not None) or ratio > openings.ratio[wall]:
-                given[wall] = azimuth is not None
-                openings.give(wall, Ratio.around(ratio, margin), f"table {path.name}")
-
-
-def _azimuth(row: Row) -> float | None:
-    """A misspelt column must not turn one wall's ratio into the whole building's."""
-    for column in filter(row.value, _AZIMUTH_COLUMNS):
-        return azimuth_in(row, column)
-    if row.cells.keys().isdisjoint(_AZIMUTH_COLUMNS):
-        for column in filter(_LIKE_AN_AZIMUTH.search, row.cells):
-            raise row.error(column, "name this column azimuth_deg")
-    return None
+            if given.get(wall) != has_direction or ratio.value > openings.ratio[wall]:
+                given[wall] = has_direction
+                openings.give(wall, ratio, f"table {path.name}{_UPPER_BOUND * line.is_doubtful}")

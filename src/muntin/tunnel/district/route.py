@@ -50,7 +50,7 @@ class Bore:
     @cached_property
     def line(self) -> shapely.LineString:
         """The axis in plan."""
-        return shapely.LineString(self.points)
+        return shapely.remove_repeated_points(shapely.LineString(self.points), 1e-9)
 
     @property
     def reach_m(self) -> float:

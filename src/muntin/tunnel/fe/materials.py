@@ -6,26 +6,27 @@ import numpy as np
 from pydantic import Field
 
 from muntin.arrays import Floats
-from muntin.tunnel.case import Number, Positive, Settings
+from muntin.tunnel.case import Number, Settings
 
 _MOST_DAMAGE = 1 - 1e-6  # An open crack keeps the matrix positive definite.
+_Constant = Annotated[Number, Field(ge=1e-6)]  # Products of smaller ones may round to 0.
 
 
 class Materials(Settings):
     """The constants of the plane-stress model."""
 
-    thickness_m: Annotated[Positive, Field(le=5)] = 0.3
+    thickness_m: Annotated[_Constant, Field(le=5)] = 0.3
     poisson: Annotated[Number, Field(ge=0, lt=0.5)] = 0.2
-    masonry_modulus_gpa: Annotated[Positive, Field(le=100)] = 3.0
-    masonry_weight_kn_m3: Annotated[Positive, Field(le=100)] = 20.0
-    tensile_strength_mpa: Annotated[Positive, Field(le=10)] = 0.2
-    fracture_energy_n_m: Annotated[Positive, Field(le=1000)] = 30.0
-    footing_modulus_gpa: Annotated[Positive, Field(le=100)] = 30.0
-    footing_weight_kn_m3: Annotated[Positive, Field(le=100)] = 25.0
-    bearing_width_m: Annotated[Positive, Field(le=20)] = 0.3
-    vertical_spring_mn_m3: Annotated[Positive, Field(le=1e5)] = 30.0
-    horizontal_spring_mn_m3: Annotated[Positive, Field(le=1e5)] = 15.0
-    friction: Annotated[Positive, Field(le=5)] = 0.5
+    masonry_modulus_gpa: Annotated[_Constant, Field(le=100)] = 3.0
+    masonry_weight_kn_m3: Annotated[_Constant, Field(le=100)] = 20.0
+    tensile_strength_mpa: Annotated[_Constant, Field(le=10)] = 0.2
+    fracture_energy_n_m: Annotated[_Constant, Field(le=1000)] = 30.0
+    footing_modulus_gpa: Annotated[_Constant, Field(le=100)] = 30.0
+    footing_weight_kn_m3: Annotated[_Constant, Field(le=100)] = 25.0
+    bearing_width_m: Annotated[_Constant, Field(le=20)] = 0.3
+    vertical_spring_mn_m3: Annotated[_Constant, Field(le=1e5)] = 30.0
+    horizontal_spring_mn_m3: Annotated[_Constant, Field(le=1e5)] = 15.0
+    friction: Annotated[_Constant, Field(le=5)] = 0.5
 
     @property
     def cracking_strain(self) -> float:

@@ -1,23 +1,18 @@
-"""A worker's health and Prometheus metrics."""
+"""A worker's Prometheus metrics."""
 
 import json
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from kombu import Queue
 from prometheus_client import (
-    CONTENT_TYPE_LATEST,
     CollectorRegistry,
     Counter,
     Gauge,
     Histogram,
-    generate_latest,
 )
-
-from muntin.errors import UsageError
 
 Counted = Literal["events", "retries", "posts"]
 _BUCKETS_S = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000)
@@ -68,35 +63,3 @@ class Metrics:
                     self._steps.labels(label).observe(value)
                 else:
                     self._counters[name].labels(label).inc(value)
-
-
-def serve_status(
-    address: tuple[str, int], metrics: Metrics, checks: Callable[[], Mapping[str, bool]]
-) -> int:
-    """Answer ``/health`` and ``/metrics`` in the background, and return the port."""
-
-    class Handler(BaseHTTPRequestHandler):
-        timeout = 10
-
-        def do_GET(self) -> None:
-            found = checks()
-            status, kind, body = 404, "text/plain", b"Ask for /health or /metrics.\n"
-            if self.path == "/health":
-                status, kind = 200 if all(found.values()) else 503, "application/json"
-                body = json.dumps(found).encode()
-            elif self.path == "/metrics":
-                status, kind, body = 200, CONTENT_TYPE_LATEST, generate_latest(metrics.registry)
-            self.send_response(status)
-            self.send_header("Content-Type", kind)
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, format: str, *args: Any) -> None:
-            """A line for each scrape would bury the tasks' lines."""
-
-    try:
-        server = ThreadingHTTPServer(address, Handler)
-    except OSError as error:
-        raise UsageError(f"Cannot listen on port {address[1]}: {error.strerror}.") from None
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return server.server_address[1]
