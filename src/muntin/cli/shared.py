@@ -72,7 +72,7 @@ def _lines() -> Report:
         nonlocal last
         if share >= 1 and stage not in seen:
             say(stage)
-        elif time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+        elif share < 1 and time.monotonic() - last > _SECONDS_BETWEEN_LINES:
             say(f"{stage}: {share:.0%}")
             last = time.monotonic()
         seen.add(stage)

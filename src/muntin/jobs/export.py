@@ -9,7 +9,7 @@ from muntin.errors import InputError, OutputError, UsageError
 from muntin.export import labelme
 from muntin.export.formats import FORMATS, Format
 from muntin.io.atomic import write_atomically
-from muntin.io.folders import require_folder
+from muntin.io.folders import held
 from muntin.io.results import read_result
 from muntin.jobs.buildings import Buildings
 from muntin.jobs.corrections import holds_other_work, labelme_content, store_corrections
@@ -63,7 +63,13 @@ def export_results(
         raise UsageError(f"--photos: {options.photos} is not a folder.")
     if options.depth_m is not None and not 0 < options.depth_m < float("inf"):
         raise UsageError("--depth-m must be a length above 0.")
-    require_folder(output)
+    with held(output, report):
+        return _export(inputs, output, options, report)
+
+
+def _export(
+    inputs: Sequence[Path], output: Path, options: ExportOptions, report: Report
+) -> ExportSummary:
     summary = ExportSummary()
     edited, others = _store_corrections(inputs, output, summary)
     merged = [each for each in options.formats if options.merge and each.holds == "results"]
