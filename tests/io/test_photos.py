@@ -1,3 +1,4 @@
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 from PIL import Image
 
 from muntin.errors import InputError
-from muntin.io.photos import read_photo
+from muntin.io.photos import open_image, read_photo, upright_size
 
 UPRIGHT = np.zeros((60, 40, 3), np.uint8)
 UPRIGHT[:30, :16], UPRIGHT[30:, 16:] = (220, 40, 40), (40, 40, 220)
@@ -34,6 +35,8 @@ def test_every_exif_orientation(tmp_path, orientation, suffix):
     exif[0x0112] = orientation
     Image.fromarray(STORED[orientation]).save(path := tmp_path / f"a.{suffix}", exif=exif)
     assert_upright(read_photo(path))
+    with open_image(path) as image:
+        assert upright_size(image) == (40, 60)
     reduced = read_photo(path, enough_pixels=100)
     assert (reduced.width, reduced.height, reduced.pixels.shape) == (40, 60, (15, 10, 3))
 
@@ -96,3 +99,23 @@ def test_a_huge_picture_is_refused_before_it_is_decoded(tmp_path):
 def test_a_damaged_colour_profile_does_not_cost_the_photo(tmp_path):
     Image.new("CMYK", (8, 8), (0, 255, 255, 0)).save(tmp_path / "a.jpg", icc_profile=b"x" * 200)
     assert read_photo(tmp_path / "a.jpg").pixels[0, 0].tolist() == pytest.approx([255, 0, 0], abs=3)
+
+
+def exif_with(tag, kind, value):
+    """Orientation 6, and one more tag of any TIFF type."""
+    entries = struct.pack("<HHIIHHI4s", 0x0112, 3, 1, 6, tag, kind, len(value), value)
+    return b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + entries + bytes(4)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("odd", [(0x011A, 7, b"72"), (0x0128, 2, b"in"), (0x8825, 4, b"")])
+def test_an_odd_tag_does_not_cost_the_photo(tmp_path, odd):
+    Image.fromarray(STORED[6]).save(tmp_path / "a.jpg", exif=exif_with(*odd))
+    assert_upright(read_photo(tmp_path / "a.jpg"))
+
+
+def test_an_avif_without_its_picture_is_named(tmp_path):
+    Image.fromarray(UPRIGHT).save(path := tmp_path / "a.avif")
+    path.write_bytes(path.read_bytes().replace(b"av01", b"xxxx"))
+    with pytest.raises(InputError, match=r"a\.avif is"):
+        read_photo(path)

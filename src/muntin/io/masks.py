@@ -20,6 +20,7 @@ from muntin.io.photos import open_image
 from muntin.io.schemes import Scheme, Value, parse_scheme
 
 _Reading = tuple[Sequence[Value], Scheme]
+_Palette = list[tuple[int, int, int]]
 
 SUFFIXES = frozenset({".png", ".npy", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm"})
 _UNLABELLED_COLOUR = (255, 255, 255)
@@ -85,22 +86,23 @@ def _distinct(keys: NDArray[Any]) -> tuple[list[int], NDArray[Any]]:
     return present.tolist(), present.searchsorted(keys)
 
 
-def _read_values(path: Path) -> tuple[NDArray[Any], list[tuple[int, int, int]] | None]:
+def _stored_values(path: Path) -> tuple[NDArray[Any], _Palette | None]:
+    if path.suffix.lower() == ".npy":
+        try:
+            return np.asarray(open_memmap(path, mode="r")), None
+        except (OSError, ValueError, EOFError, SyntaxError, TokenError) as error:
+            raise InputError(f"Cannot read {path.name}: {error}") from None
+    with open_image(path) as image:
+        values = np.asarray(image.getchannel(0) if image.mode == "LA" else image)
+        if image.mode != "P":
+            return values, None
+        flat = [*(image.getpalette() or []), *[0] * 768]
+        return values, [(flat[at], flat[at + 1], flat[at + 2]) for at in range(0, 768, 3)]
+
+
+def _read_values(path: Path) -> tuple[NDArray[Any], _Palette | None]:
     """Whole numbers by row and column, or RGB; and the palette, if there is one."""
-    palette = None
-    try:
-        if path.suffix.lower() == ".npy":
-            values = np.asarray(open_memmap(path, mode="r"))
-        else:
-            with open_image(path) as image:
-                values = np.asarray(image.getchannel(0) if image.mode == "LA" else image)
-                if image.mode == "P":
-                    flat = [*(image.getpalette() or []), *[0] * 768]
-                    palette = [(flat[at], flat[at + 1], flat[at + 2]) for at in range(0, 768, 3)]
-    except InputError:
-        raise
-    except (OSError, ValueError, EOFError, SyntaxError, TokenError) as error:
-        raise InputError(f"Cannot read {path.name}: {error}") from None
+    values, palette = _stored_values(path)
     is_rgb = values.ndim == 3 and values.shape[2] in (3, 4)
     if values.ndim == 3 and not is_rgb and 1 in (values.shape[0], values.shape[2]):
         values = values[..., 0] if values.shape[2] == 1 else values[0]

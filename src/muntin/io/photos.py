@@ -2,7 +2,8 @@
 
 import io
 import math
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,12 @@ from typing import Any
 import numpy as np
 import pi_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from muntin.arrays import Picture
 from muntin.errors import InputError
+from muntin.io.class_ids import MAX_PIXELS
 
-MAX_PIXELS = 250_000_000
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif"}
     | {".avif", ".bmp", ".gif", ".ppm", ".pgm", ".jp2"}
@@ -23,7 +24,16 @@ SUFFIXES = frozenset(
 # Never formats such as EPS, for which Pillow starts another program.
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "BMP", "GIF", "PPM", "JPEG2000")
 _FULL_FRAME_DIAGONAL_MM = 43.27
-_ON_ITS_SIDE = (5, 6, 7, 8)  # EXIF orientations
+# By EXIF orientation. ImageOps.exif_transpose rewrites all tags, and fails on any odd one.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 pi_heif.register_heif_opener()
 # Pillow's own limit is process-wide and below what phones save; it is only ever raised here.
@@ -45,21 +55,25 @@ class Photo:
     bearing_deg: float | None = None
 
 
-def open_image(path: Path) -> Image.Image:
-    """Open a picture file by its content, without decoding it yet."""
+@contextmanager
+def open_image(path: Path) -> Iterator[Image.Image]:
+    """Open a picture file by its content. What fails while it is decoded becomes our error."""
     try:
-        image = Image.open(path, formats=_FORMATS)
+        with Image.open(path, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise _too_large(path.name)
+            yield image
+    except (InputError, MemoryError):
+        raise
     except UnidentifiedImageError:
         cause = "is empty" if path.stat().st_size == 0 else "is not a picture that Muntin can read"
         raise InputError(f"{path.name} {cause}.") from None
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise _too_large(path.name) from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}") from None
-    if image.width * image.height > MAX_PIXELS:
-        image.close()
-        raise _too_large(path.name)
-    return image
+    except Exception as error:  # On damaged files, Pillow's decoders raise any kind.
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"Cannot read {path}: {error.strerror}") from None
+        raise InputError(f"{path.name} is damaged: {error}") from None
 
 
 def _too_large(name: str) -> InputError:
@@ -76,10 +90,18 @@ def read_photo(source: PhotoSource, *, enough_pixels: int | None = None) -> Phot
     if isinstance(source, Image.Image):
         return _decode(source, enough_pixels)
     with open_image(Path(source)) as image:
-        try:
-            return _decode(image, enough_pixels, is_ours=True)
-        except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-            raise InputError(f"{Path(source).name} is damaged: {error}") from None
+        return _decode(image, enough_pixels, is_ours=True)
+
+
+def upright_size(image: Image.Image) -> tuple[int, int]:
+    """Width and height, once the picture is turned upright."""
+    return image.size[::-1] if _orientation(image) > 4 else image.size
+
+
+def _orientation(image: Image.Image) -> int:
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    # Pillow turns a TIFF itself.
+    return int(orientation) if orientation in _TURNS and image.format != "TIFF" else 1
 
 
 def _image_of(array: NDArray[Any]) -> Image.Image:
@@ -105,21 +127,14 @@ def _decode(image: Image.Image, enough_pixels: int | None, *, is_ours: bool = Fa
     pixel_count = image.width * image.height
     if pixel_count == 0:
         raise InputError("The photo has no pixels.")
-    stored_size = image.size
+    width, height = upright_size(image)
     shrink = math.sqrt(pixel_count / enough_pixels) if enough_pixels else 1.0
-    is_drafted = (
-        is_ours
-        and shrink >= 2
-        and image.draft("RGB", (math.ceil(image.width / shrink), math.ceil(image.height / shrink)))
-    )
-    exif = image.getexif()
-    focal_mm = _number(exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.FocalLengthIn35mmFilm))
-    gps = exif.get_ifd(ExifTags.IFD.GPSInfo)
-    orientation = exif.get(ExifTags.Base.Orientation, 1)
-    rgb = _rgb(image if orientation == 1 else ImageOps.exif_transpose(image))
-    width, height = rgb.size
-    if is_drafted:
-        width, height = stored_size[::-1] if orientation in _ON_ITS_SIDE else stored_size
+    if is_ours and shrink >= 2:
+        image.draft("RGB", (math.ceil(image.width / shrink), math.ceil(image.height / shrink)))
+    lens, gps = _tags(image, ExifTags.IFD.Exif), _tags(image, ExifTags.IFD.GPSInfo)
+    focal_mm = _number(lens.get(ExifTags.Base.FocalLengthIn35mmFilm)) or 0
+    turn = _TURNS.get(_orientation(image))
+    rgb = _rgb(image) if turn is None else _rgb(image).transpose(turn)
     factor = int(shrink * rgb.width / width)
     if factor >= 2:
         rgb = rgb.resize(
@@ -129,10 +144,18 @@ def _decode(image: Image.Image, enough_pixels: int | None, *, is_ours: bool = Fa
         np.asarray(rgb),
         width,
         height,
-        focal_mm * math.hypot(width, height) / _FULL_FRAME_DIAGONAL_MM if focal_mm else None,
+        focal_mm * math.hypot(width, height) / _FULL_FRAME_DIAGONAL_MM if focal_mm > 0 else None,
         _position(gps),
         _number(gps.get(ExifTags.GPS.GPSImgDirection)),
     )
+
+
+def _tags(image: Image.Image, group: ExifTags.IFD) -> dict[int, Any]:
+    """A damaged group of tags does not cost the photo."""
+    try:
+        return image.getexif().get_ifd(group)
+    except (LookupError, OSError, TypeError, ValueError):
+        return {}
 
 
 def _rgb(image: Image.Image) -> Image.Image:
@@ -166,4 +189,4 @@ def _position(gps: dict[int, Any]) -> tuple[float, float] | None:
         position = degrees(ExifTags.GPS.GPSLatitude, "S"), degrees(ExifTags.GPS.GPSLongitude, "W")
     except (KeyError, TypeError, ValueError):
         return None
-    return position if math.isfinite(sum(position)) else None
+    return position if abs(position[0]) <= 90 and abs(position[1]) <= 180 else None

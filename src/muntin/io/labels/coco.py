@@ -14,7 +14,8 @@ from pydantic import BaseModel, NonNegativeInt, PositiveInt, TypeAdapter
 from muntin.arrays import Bools
 from muntin.errors import InputError
 from muntin.homography import corners_of
-from muntin.io.documents import checked, read_json
+from muntin.io.class_ids import MAX_PIXELS
+from muntin.io.documents import checked
 from muntin.io.labels.dataset import DataSet, Entry, Labels, Problem, Subclass, hides_of
 from muntin.io.labels.drawn import (
     Drawn,
@@ -24,10 +25,9 @@ from muntin.io.labels.drawn import (
     polygons_of,
     unpainted_class,
 )
-from muntin.io.labels.files import PhotoFinder, files_under, grouped, name_of_set
+from muntin.io.labels.files import PhotoFinder, grouped, name_of_set
 from muntin.io.labels.labelme import Coordinate
-from muntin.io.labels.mapping import USUAL, ClassMapping
-from muntin.io.photos import MAX_PIXELS
+from muntin.io.labels.mapping import ClassMapping
 
 _Id = int | str
 
@@ -68,11 +68,6 @@ _DOCUMENT = TypeAdapter(_Document)
 def is_coco(content: Any) -> bool:
     """Whether a JSON file's content looks like COCO's."""
     return isinstance(content, dict) and "images" in content and "annotations" in content
-
-
-def read_coco(path: Path, mapping: ClassMapping = USUAL) -> DataSet:
-    """Read a COCO annotation file whose photos lie beside or below it."""
-    return coco_set({path: read_json(path)}, PhotoFinder(files_under(path.parent)), mapping, True)
 
 
 def coco_set(

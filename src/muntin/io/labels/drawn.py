@@ -9,9 +9,9 @@ import numpy as np
 from muntin.arrays import Bools, Floats, Mask
 from muntin.classes import BACKGROUND, BALCONY, DOOR, PLANT, UNLABELLED, WALL, WINDOW
 from muntin.errors import InputError
+from muntin.io.class_ids import MAX_PIXELS
 from muntin.io.labels.dataset import Labels, Outline, Subclass
 from muntin.io.labels.mapping import DECORATION, ClassMapping
-from muntin.io.photos import MAX_PIXELS
 from muntin.raster import paint
 
 BACK_TO_FRONT = (BACKGROUND, WALL, WINDOW, DOOR, BALCONY, PLANT, UNLABELLED)

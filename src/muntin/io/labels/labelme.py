@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import Image
 from pydantic import BaseModel, Field, PositiveInt, TypeAdapter
 
 from muntin.errors import InputError
@@ -28,7 +28,7 @@ from muntin.io.labels.drawn import (
 )
 from muntin.io.labels.files import PhotoFinder, grouped, name_of_set, name_under
 from muntin.io.labels.mapping import ClassMapping, plain
-from muntin.io.photos import open_image
+from muntin.io.photos import open_image, upright_size
 
 Coordinate = Annotated[float, Field(gt=-1e7, lt=1e7)]
 _AREAS = ("polygon", "rectangle", "oriented rectangle", "rotation", "circle", "mask")
@@ -99,13 +99,13 @@ def parse_labelme(path: Path, content: Any, finder: PhotoFinder) -> LabelmeFile:
     photo: Path | InputError
     try:
         photo = finder.find(path, document.path or path.stem)
-        size = _upright_size(photo)
+        size = _rows_and_columns(photo)
         if document.data and stated not in (None, size):
             raise InputError("The shapes were drawn on the copy inside the file.")
     except InputError as error:
         if document.data:
             photo = _unpacked(path, document.data)
-            size = _upright_size(photo)
+            size = _rows_and_columns(photo)
         elif stated:
             photo, size = error, stated
         else:
@@ -179,10 +179,9 @@ def _decoded_mask(text: str) -> Any:
         raise InputError("A mask shape holds no readable PNG.") from None
 
 
-def _upright_size(photo: Path) -> tuple[int, int]:
+def _rows_and_columns(photo: Path) -> tuple[int, int]:
     with open_image(photo) as image:
-        is_turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        return image.size if is_turned else image.size[::-1]
+        return upright_size(image)[::-1]
 
 
 @functools.cache
