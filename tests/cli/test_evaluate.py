@@ -59,3 +59,17 @@ def test_the_shipped_model_on_a_real_photo(muntin_command, data, tmp_path):
     assert muntin_command("evaluate", data / "facade/cmp/test", *arguments).returncode == 0
     scores = json.loads((tmp_path / "scores.json").read_text())["scores"]
     assert scores["element_iou"]["value"] > 0.5
+
+
+def test_a_picture_never_gets_the_mask_of_a_namesake(muntin_command, tmp_path):
+    for name in ("truth/a/1.png", "truth/b/1.png", "ours/a/1.png"):
+        save(tmp_path / name, facade())
+    done = muntin_command("evaluate", tmp_path / "truth", "--predictions", tmp_path / "ours")
+    assert "on 1 pictures" in done.stdout and "no masks for b/1" in done.stderr
+
+
+def test_pictures_that_a_split_does_not_list_are_named(muntin_command, tmp_path):
+    truth = write_mask_set(tmp_path / "city", 3) / "masks"
+    (split := tmp_path / "split.csv").write_text("name,part\nhouse0,test\nhouse1,train\n")
+    done = muntin_command("evaluate", truth, "--predictions", truth, "--split", split)
+    assert "on 1 pictures" in done.stdout and "does not list: house2.png" in done.stderr

@@ -1,7 +1,7 @@
 """Where predictions come from: a model, or a folder of masks."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from muntin.errors import InputError
@@ -36,22 +36,32 @@ def model_predictor(model: str | Path, *, raw: bool = False, threads: int = 1) -
     return predict
 
 
-def folder_predictor(folder: Path, scheme: Scheme | None = None) -> Predictor:
+def folder_predictor(
+    folder: Path, entries: Sequence[Entry], scheme: Scheme | None = None
+) -> Predictor:
     """Masks named after their pictures: ``a.png``, ``a_pred.png`` or ``a.mask.png`` for ``a``."""
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
     by_name: dict[str, set[Path]] = defaultdict(set)
+    by_stem: dict[str, set[Path]] = defaultdict(set)
     for file in files_under(folder):
         if file.suffix.lower() in masks.SUFFIXES:
-            for name in (mask_name(folder, file), mask_name(file.parent, file), file.stem):
-                by_name[name.casefold()].add(file)
+            by_name[mask_name(folder, file).casefold()].add(file)
+            for stem in (mask_name(file.parent, file), file.stem):
+                by_stem[stem.casefold()].add(file)
+    namesakes = Counter(_without_folders(entry) for entry in entries)
 
     def predict(entry: Entry) -> Prediction:
-        names = (entry.name, entry.photo.name, entry.name.rpartition("/")[2])
-        found = next((by_name[n] for n in map(str.casefold, names) if n in by_name), set())
+        found, stem = by_name[entry.name.casefold()], _without_folders(entry)
+        if not found and namesakes[stem] == 1:  # Else it could be another picture's mask.
+            found = by_stem[entry.photo.name.casefold()] or by_stem[stem]
         if len(found) != 1:
             listed = f": {', '.join(sorted(map(str, found)))}" if found else ""
             raise InputError(f"{folder} has {len(found) or 'no'} masks for {entry.name}{listed}.")
         return Prediction(masks.read_mask(next(iter(found)), scheme))
 
     return predict
+
+
+def _without_folders(entry: Entry) -> str:
+    return entry.name.rpartition("/")[2].casefold()

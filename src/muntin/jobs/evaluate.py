@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from muntin.cores import usable_cores
@@ -13,8 +13,9 @@ from muntin.evaluate.scoring import Scored, score_set
 from muntin.evaluate.significance import Comparison
 from muntin.evaluate.summary import Summary, compare, summarise
 from muntin.io.atomic import write_atomically
-from muntin.io.folders import require_folder
+from muntin.io.folders import held, require_folder
 from muntin.io.labels.dataset import DataSet, Problem
+from muntin.io.labels.files import left_out
 from muntin.io.labels.mapping import parse_mapping
 from muntin.io.labels.reading import read_data_set
 from muntin.io.labels.splits import read_split, select
@@ -60,9 +61,9 @@ def evaluate(
         sources.append(_folder_or_model(options.against))
     needs_photos = any(isinstance(source, str) for source in sources)
     data_set = read_data_set(labels, parse_mapping(options.classes), needs_photos=needs_photos)
+    predictors = [_predictor(source, data_set, options) for source in sources]
     if options.split:
         data_set = _test_part(data_set, options.split)
-    predictors = [_predictor(source, options) for source in sources]
     scored = score_set(data_set, predictors, report, threads=options.threads or usable_cores())
     if not scored.scores[0]:
         messages = [problem.message for problem in scored.problems[:20]]
@@ -74,7 +75,8 @@ def evaluate(
         scored.problems,
     )
     if output:
-        _write(output, data_set, scored, outcome)
+        with held(output, report):
+            _write(output, data_set, scored, outcome)
     return outcome
 
 
@@ -83,20 +85,23 @@ def _folder_or_model(text: str) -> str | Path:
     return Path(text) if Path(text).is_dir() and not is_shipped else text
 
 
-def _predictor(source: str | Path, options: Evaluation) -> Predictor:
+def _predictor(source: str | Path, data_set: DataSet, options: Evaluation) -> Predictor:
     if isinstance(source, str):
         return model_predictor(source, raw=options.raw)
     scheme = parse_scheme(options.predicted_classes) if options.predicted_classes else None
-    return folder_predictor(source, scheme)
+    return folder_predictor(source, data_set.entries, scheme)
 
 
 def _test_part(data_set: DataSet, path: Path) -> DataSet:
-    chosen = select(data_set, read_split(path, [data_set]), "test")
+    split = read_split(path, [data_set])
+    chosen = select(data_set, split, "test")
     if not chosen.entries:
         raise UsageError(
             f"{path} has no test pictures of {data_set.name}. Train with --split 70/10/20."
         )
-    return chosen
+    unlisted = [each.photo for each in data_set.entries if (data_set.name, each.name) not in split]
+    remarks = left_out(unlisted, f"pictures that {path.name} does not list")
+    return replace(chosen, problems=(*chosen.problems, *remarks))
 
 
 def _write(output: Path, data_set: DataSet, scored: Scored, outcome: Outcome) -> None:

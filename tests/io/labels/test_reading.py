@@ -200,3 +200,12 @@ def test_real_sets(data, folder, name, pictures, photos, hides):
     if name != "street":
         entry = data_set.entries[0]
         assert np.array_equal(entry.read_labels().mask, read_mask(entry.source, parse_scheme(name)))
+
+
+def test_a_mask_never_gets_the_photo_of_a_namesake(tmp_path):
+    save(tmp_path / "images/a/1.jpg", PHOTO)
+    for street in "ab":
+        save(tmp_path / f"masks/{street}/1.png", stripes([WALL, WINDOW]))
+    data_set = read_data_set(tmp_path)
+    assert [entry.name for entry in data_set.entries] == ["a/1"]
+    assert "has no photo" in data_set.problems[0].message

@@ -91,12 +91,14 @@ def _pairs(
     root: Path, mask_files: Sequence[Path], photo_files: Sequence[Path], needs_photos: bool
 ) -> tuple[list[tuple[str, Path, Path]], list[Problem]]:
     photos_of, masks_of = defaultdict(list), defaultdict(list)
-    for photo in photo_files:
-        name = names.name_under(root, photo).casefold()
-        for key in {name, photo.stem.casefold()}:
-            photos_of[key].append(photo)
     for mask in mask_files:
         masks_of[mask_name(root, mask)].append(mask)
+    masked = set(map(str.casefold, masks_of))
+    for photo in photo_files:
+        name = names.name_under(root, photo).casefold()
+        # The photo of a/1 is not also that of b/1.
+        for key in {name} if name in masked else {name, photo.stem.casefold()}:
+            photos_of[key].append(photo)
     pairs, problems = [], []
     for name, own in masks_of.items():
         # Labelme's export saves each mask twice, as a picture and as an array.
