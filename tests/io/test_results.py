@@ -48,6 +48,7 @@ def test_it_exports_also_with_text_that_is_no_unicode(name):
         ({"outline": [[0, 0], [1e300, 0], [0, 1]]}, "beyond"),
         ({"outline": [[0, 0], [float("nan"), 0], [0, 1]]}, "finite"),
         ({"metres_per_unit": 1e300}, "beyond"),
+        ({"ratio_margin": -1}, "below 0"),
         ({"metres_per_unit": 1e6}, "scale is wrong"),
         ({"elements": json.loads(STORED.read_text())["facades"][0]["elements"] * 2}, "one id"),
     ],
@@ -57,6 +58,12 @@ def test_what_another_program_got_wrong_is_named(change, cause):
     document["facades"][0] |= change
     with pytest.raises(InputError, match=cause):
         FORMATS["gbxml"].to_bytes(from_document(document, "a.json"))
+
+
+@pytest.mark.parametrize("width", [0, 10**400], ids=["none", "huge"])
+def test_a_size_that_no_photo_has_is_refused(width):
+    with pytest.raises(InputError, match="width and height"):
+        from_document(json.loads(STORED.read_text()) | {"width": width}, "a.json")
 
 
 def test_a_newer_format_is_refused():

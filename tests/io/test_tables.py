@@ -3,7 +3,8 @@ import csv
 import pytest
 
 from muntin.errors import InputError
-from muntin.io.tables import read_table, write_table
+from muntin.io.azimuths import azimuth_in
+from muntin.io.tables import Row, read_table, write_table
 
 
 @pytest.mark.parametrize(
@@ -44,3 +45,10 @@ def test_text_never_becomes_a_formula(tmp_path):
     with (tmp_path / "a.csv").open() as file:
         assert list(csv.reader(file))[1] == ["'=1+1", "-2.5", "", "'@x"]
     assert read_table(tmp_path / "a.csv", "a")[0].text("a") == "=1+1"
+
+
+def test_a_direction_is_never_read_in_part():
+    row = Row("a.csv", {"a": "South-East", "b": "west", "c": "S-Est"}, ",")
+    assert (azimuth_in(row, "a"), azimuth_in(row, "b")) == (135, 270)
+    with pytest.raises(InputError, match="S-Est"):
+        azimuth_in(row, "c")

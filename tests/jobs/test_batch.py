@@ -195,6 +195,21 @@ def test_rows_of_earlier_runs_outlast_a_spreadsheet_and_a_name_like_a_formula(tm
     assert found == [("b.png", "0.1"), ("'=a.png", "0.1")]
 
 
+def test_an_earlier_row_outlasts_odd_spaces_in_its_name(tmp_path):
+    for name in (" no\xa07.png", "b.png"):
+        save_mask(tmp_path / name)
+        regularize_masks([tmp_path / name], tmp_path / "out")
+    assert [row["file"] for row in rows(tmp_path / "out")] == ["b.png", " no\xa07.png"]
+
+
+def test_no_result_lies_where_another_inputs_export_goes(tmp_path):
+    for name in ("a.coco.png", "a.png"):
+        save_mask(tmp_path / name)
+    regularize_masks([tmp_path], tmp_path / "out", export=["coco"], threads=1)
+    for row in rows(tmp_path / "out"):
+        assert muntin.read_result(tmp_path / "out" / row["result"]).file == row["file"]
+
+
 def test_exports_that_a_rerun_outdates_are_named(tmp_path):
     save_mask(tmp_path / "a.png")
     regularize_masks([tmp_path / "a.png"], tmp_path / "out", export=["schedule"])

@@ -35,7 +35,9 @@ def finish(summary: "Summary") -> None:
             bounds = f" ({low:.3f} to {high:.3f})" if high > low else ""
             windows = sum(element.kind == "window" for element in facade.elements)
             ratio = facade.window_to_wall_ratio
-            say(f"Window-to-wall ratio {ratio:.3f}{bounds}, {windows} windows.")
+            say(
+                f"Window-to-wall ratio {ratio:.3f}{bounds}, {windows} window{'s' * (windows != 1)}."
+            )
         for doubt in facade.doubts:
             say(f"Check this result: {doubt}.")
     counts = ", ".join(f"{count} {status}" for status, count in summary.statuses.most_common())

@@ -10,7 +10,7 @@ _POINTS = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw".split()  # noqa:
 def azimuth_in(row: Row, column: str) -> float | None:
     """Degrees clockwise from north, from a number, ``SW`` or ``south-west``."""
     text = row.value(column) or ""
-    letters = re.sub(r"orth|outh|ast|est|[\s-]", "", text.casefold())
+    letters = re.sub(r"(?<=n)orth|(?<=s)outh|(?<=e)ast|(?<=w)est|[\s-]", "", text.casefold())
     if letters in _POINTS:
         return _POINTS.index(letters) * 22.5
     if letters.isalpha():

@@ -39,7 +39,7 @@ def read_json(path: Path, *, unique_keys: bool = False) -> Any:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     content = dict(pairs)
     for key, value in pairs:
-        if content[key] != value:
+        if content[key] is not value and content[key] != value:  # NaN differs from itself.
             raise ValueError(f"the key '{key}' has two values")
     return content
 

@@ -52,6 +52,8 @@ def from_document(document: Any, source: object) -> Result:
     if isinstance(version, int) and version > 1:
         raise InputError(f"{source} is from a newer Muntin. Upgrade to read it.")
     result = checked(_adapter(), document, source)
+    if not all(0 < side < _LARGEST_NUMBER for side in (result.width, result.height)):
+        raise InputError(f"{source}: no photo has that width and height.")
     for facade in result.facades:
         if flaw := _flaw_of(facade):
             raise InputError(f"{source}: facade {facade.id} has {flaw}.")
@@ -67,6 +69,8 @@ def _flaw_of(facade: Facade) -> str | None:
         return f"a coordinate or scale beyond {_LARGEST_NUMBER:.0e}"
     if abs(np.linalg.det(facade.homography)) < _LARGEST_NUMBER**-3:
         return "a homography that cannot be inverted"
+    if facade.ratio_margin < 0 or not 0 <= facade.cut_off_share <= 1:
+        return "a ratio_margin below 0, or a cut_off_share outside 0 to 1"
     if len({element.id for element in facade.elements}) < len(facade.elements):
         return "two elements with one id"
     return None

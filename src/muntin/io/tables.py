@@ -70,8 +70,8 @@ def read_table(path: Path, required: Collection[str]) -> list[Row]:
     return list(stream_table(path, required))
 
 
-def stream_table(path: Path, required: Collection[str]) -> Iterator[Row]:
-    """``read_table``, a row at a time."""
+def stream_table(path: Path, required: Collection[str], *, trim: bool = True) -> Iterator[Row]:
+    """``read_table``, a row at a time. Without ``trim``, cells keep their spaces."""
     text = read_text(path)
     try:
         separator, header_line, header = _find_header(text, {column_key(n) for n in required})
@@ -79,9 +79,9 @@ def stream_table(path: Path, required: Collection[str]) -> Iterator[Row]:
             raise InputError(f"{path} needs a header line with the columns {', '.join(required)}.")
         if repeated := {key for key, count in Counter(header).items() if key and count > 1}:
             raise InputError(f"{path} has the column '{min(repeated)}' twice.")
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=trim)
         for record in reader:
-            cells = [_as_meant(cell) for cell in record]
+            cells = [_unquoted(c.replace("\xa0", " ").strip() if trim else c) for c in record]
             if reader.line_num <= header_line or not any(cells):
                 continue
             place = f"{path}, line {reader.line_num}"
@@ -102,9 +102,8 @@ def has_columns(path: Path, columns: Collection[str]) -> bool:
     return True
 
 
-def _as_meant(cell: str) -> str:
-    """Without the spaces around it, and the apostrophe that ``write_table`` may have added."""
-    text = cell.replace("\xa0", " ").strip()
+def _unquoted(text: str) -> str:
+    """Without the apostrophe that ``write_table`` may have added."""
     return text[1:] if text.startswith("'") and _is_formula(text[1:]) else text
 
 

@@ -87,6 +87,8 @@ def _key(stem: Path) -> int:
 
 def _if_usable(source: Input, stem: Path) -> Place | None:
     if not with_ending(stem, ".json").exists():
+        if f"{stem.name}.json".casefold().endswith(_ENDINGS):
+            return None  # The result of york.city.jpg is not to be the export of york.jpg.
         # Among the inputs, files with our endings are the user's. Elsewhere they are left over.
         place = Place(source, stem, None)
         is_used = place.is_beside_input and any(place.file(each).exists() for each in _ENDINGS)

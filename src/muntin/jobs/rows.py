@@ -80,7 +80,7 @@ def earlier_rows(
     if not (table.exists() and table.stat().st_size):
         return
     written = table.stat().st_mtime_ns
-    for row in stream_table(table, _OWN_COLUMNS):
+    for row in stream_table(table, _OWN_COLUMNS, trim=False):
         path = table.parent / (name := row.text("result") or "")
         if not path.is_file() or is_renewed(path.with_suffix("")):
             continue
