@@ -7,7 +7,7 @@ from html import escape
 from muntin.classes import COLOURS, PLANT, WALL
 from muntin.records.element import Element
 from muntin.records.facade import Facade
-from muntin.records.geometry import Ring, bounds_of
+from muntin.records.geometry import Point, Ring, bounds_of
 
 _LONG_SIDE_PX = 800
 _MM_PER_M = 10  # 1 : 100
@@ -22,6 +22,7 @@ def draw(facades: Sequence[Facade], title: str = "") -> str:
     """Facades side by side, in the main one's units. In metres, it prints at 1 : 100."""
     groups: list[str] = []
     width = height = 0.0
+    origin: Point = 0, 0
     metres = _metres_per_unit(facades[0]) if facades else None
     for facade in facades:
         points = (*facade.outline, *(p for element in facade.elements for p in element.polygon))
@@ -30,17 +31,17 @@ def draw(facades: Sequence[Facade], title: str = "") -> str:
         left, top, right, bottom = bounds_of(points)
         own = _metres_per_unit(facade)
         zoom = own / metres if own and metres else (height / max(bottom - top, 1) if groups else 1)
-        # The main facade keeps its own coordinates.
-        x, y = (
-            (1.05 * width - zoom * left, -zoom * top) if groups else (-min(left, 0), -min(top, 0))
-        )
-        width, height = zoom * right + x, max(height, zoom * bottom + y)
+        if not groups:
+            origin = left, top  # The main facade keeps its own coordinates.
+        x, y = origin[0] + 1.05 * width - zoom * left, origin[1] - zoom * top
+        width, height = 1.05 * width + zoom * (right - left), max(height, zoom * (bottom - top))
         placing = f"translate({_n(x)} {_n(y)}) scale({_n(zoom)})"
         groups.append(_group(facade, placing, max(right - left, bottom - top) / 600))
     width, height = max(width, 1), max(height, 1)
     scale, unit = (metres * _MM_PER_M, "mm") if metres else (_LONG_SIDE_PX / max(width, height), "")
+    view = " ".join(map(_n, (*origin, width, height)))
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_n(width)} {_n(height)}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{view}" '
         f'width="{_n(width * scale)}{unit}" height="{_n(height * scale)}{unit}">\n'
         f"<title>{_text(title)}</title>\n{''.join(groups)}</svg>\n"
     )
