@@ -85,6 +85,9 @@ def test_cmp_under_both_mappings_with_its_boxes(tmp_path):
     assert first_row(tmp_path, 12, "shop=door")[11] == DOOR
     (outline,) = read_data_set(tmp_path).entries[0].read_labels().outlines
     assert outline.points.tolist() == [[0, 4], [16, 4], [16, 8], [0, 8]]
+    (tmp_path / "cmp_b0001.xml").write_text(xml.replace("0.25", "NaN"))
+    with pytest.raises(InputError, match="no number"):
+        first_row(tmp_path, 12)
 
 
 def test_ecp_is_known_by_its_colours(tmp_path):

@@ -1,5 +1,6 @@
 """The CMP Facade Database: palette PNGs, and XML boxes for some photos."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -48,5 +49,7 @@ def _outlines(text: str, labels: Labels) -> tuple[Outline, ...]:
             # CMP's x is the row.
             top, bottom = (float(each.text or 0) * height for each in box.iter("x"))
             left, right = (float(each.text or 0) * width for each in box.iter("y"))
+            if not math.isfinite(left + top + right + bottom):
+                raise ValueError("a coordinate is no number")
             outlines.append(Outline(subclass.class_id, corners_of(left, top, right, bottom)))
     return tuple(outlines)

@@ -30,7 +30,7 @@ def files_under(folder: Path) -> list[Path]:
     files = list(islice(walk(folder, follow_links=True), MAX_FILES + 1))
     if len(files) > MAX_FILES:
         raise InputError(f"{folder} holds more than {MAX_FILES:,} files. Name a folder in it.")
-    return sorted(files)
+    return sorted(file for file in files if not file.is_fifo())  # Reading a pipe would never end.
 
 
 def name_of_set(path: Path) -> str:
