@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -28,17 +29,26 @@ _LEAST_SUBJECT_SHARE = 0.02
 
 @dataclass(frozen=True)
 class ParsedPhoto:
-    """A photo's result, and what is visible in it as class ids in the upright photo's grid."""
+    """A photo's result, and how it came about."""
 
     result: Result
-    mask: Mask
     photo: Photo
     prediction: Prediction
+    assemblies: Sequence[Assembly]
+
+    @cached_property
+    def mask(self) -> Mask:
+        """What is visible, as class ids in the upright photo's grid."""
+        return _photo_mask(self._canvas, self.assemblies)
 
     @property
     def raw_mask(self) -> Mask:
         """The model's own answer, before any shape was fitted."""
-        return Canvas.of_photo(self.prediction, (self.photo.width, self.photo.height)).classes()
+        return self._canvas.classes()
+
+    @property
+    def _canvas(self) -> Canvas:
+        return Canvas.of_photo(self.prediction, (self.photo.width, self.photo.height))
 
 
 def parse_facade(photo: PhotoSource, **options: Any) -> Facade:
@@ -108,7 +118,7 @@ def parse_photo(
     if keep_position:
         position, bearing = picture.latitude_longitude, picture.bearing_deg
         result = replace(result, latitude_longitude=position, bearing_deg=bearing)
-    return ParsedPhoto(result, _photo_mask(canvas, assemblies), picture, prediction)
+    return ParsedPhoto(result, picture, prediction, assemblies)
 
 
 def check_options(rectify: str, method: str) -> None:
