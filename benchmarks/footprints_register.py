@@ -12,7 +12,7 @@ import shapely
 from shapely import affinity
 
 from benchmarks.common import DATA, print_table
-from muntin.footprints.answers import mean_chances
+from muntin.footprints.blending import mean_chances
 from muntin.footprints.labelled import find_labelled
 from muntin.footprints.register import STATUSES, compare
 from muntin.footprints.scene import Scene, Settings, pixel_m_of

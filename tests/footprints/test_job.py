@@ -11,8 +11,10 @@ import shapely
 from shapely import box
 
 from benchmarks.footprints_synthetic import NORTH, PLACEMENT, SYSTEM, WEST, draw, write_raster
+from muntin.errors import InputError, UsageError
 from muntin.footprints.scene import Settings
-from muntin.io.vectors import read_layer
+from muntin.io.crs import parse_crs
+from muntin.io.vectors import Layer, read_layer, write_layers
 from muntin.jobs import footprints
 from muntin.jobs.evaluate_footprints import evaluate_footprints
 from muntin.jobs.footprints import Request, buildings_in, find_footprints, merge, plan, run_part
@@ -69,6 +71,29 @@ def test_an_answer_that_a_power_cut_damaged_is_made_again(job, share):
     assert find_footprints(job).buildings == len(ROOFS)
 
 
+def test_kept_tiles_serve_a_run_with_other_filters(job, network_calls):
+    find_footprints(job.model_copy(update={"keep_tiles": True}))
+    network_calls.clear()
+    assert find_footprints(job.model_copy(update={"settings": Settings(181)})).buildings == 0
+    assert not network_calls
+    assert not list(job.output.parent.glob(".*"))
+
+
+def test_the_unsure_areas_do_not_replace_the_compared_register(job, tmp_path):
+    files = {"known": "known.shp", "output": "a.shp", "unsure": "a.register.shp"}
+    with pytest.raises(UsageError, match="a file of its own"):
+        plan(job.model_copy(update={key: tmp_path / name for key, name in files.items()}))
+
+
+def test_labels_without_a_system_are_not_scored_against_degrees(job, tmp_path):
+    found = tmp_path / "found.geojson"
+    find_footprints(job.model_copy(update={"output": found}))
+    metres = read_layer(found).to_crs(parse_crs(SYSTEM)).geometries
+    write_layers(tmp_path / "true.gpkg", {"buildings": Layer(metres, None)})
+    with pytest.raises(InputError, match="coordinate reference system"):
+        evaluate_footprints(tmp_path / "true.gpkg", found, "", tmp_path / "scores")
+
+
 def test_two_runs_into_one_file_take_turns(job):
     with ThreadPoolExecutor(2) as pool:
         assert [each.buildings for each in pool.map(find_footprints, [job] * 2)] == [len(ROOFS)] * 2
@@ -121,8 +146,13 @@ def test_python_gets_records(job):
 
 def test_a_broken_sheet_is_named_and_the_rest_is_done(job, muntin_command):
     (job.output.parent / "broken.tif").write_bytes(b"II*\0 and then nothing")
+    os.truncate(write_raster(job.output.with_name("cut.tif"), draw([], (700, 400))), 500_000)
     done = muntin_command("footprints", job.output.parent, "-o", job.output, "--model", job.model)
-    assert (done.returncode, "broken.tif" in done.stderr) == (1, True)
+    assert (done.returncode, "broken.tif" in done.stderr, "cut.tif" in done.stderr) == (
+        1,
+        True,
+        True,
+    )
     assert len(read_layer(job.output)) == len(ROOFS)
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from shapely import affinity, box
 
 from benchmarks.footprints_synthetic import NORTH, SYSTEM, WEST, draw, write_raster
-from muntin.footprints.answers import mean_chances
+from muntin.footprints.blending import mean_chances
 from muntin.footprints.register import compare
 from muntin.footprints.scene import Scene
 from muntin.io.crs import parse_crs

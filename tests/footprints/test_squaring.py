@@ -62,6 +62,20 @@ def test_an_l_comes_back_with_six_right_angles_at_any_heading(heading):
     assert result.statuses == ["squared"]
 
 
+@pytest.mark.parametrize("method", ["auto", "du", "none"])
+def test_specks_that_vanish_together_are_reported(method):
+    specks = [box(0, 0, 0.002, 0.002), box(0.001, 0, 0.003, 0.002)]
+    assert square(specks, method=method).statuses == ["covered"] * 2
+
+
+@pytest.mark.parametrize("heading", [0, 11, 37])
+def test_worn_corners_do_not_turn_a_house(heading):
+    house = box(20, 20, 36, 29)
+    worn = house.buffer(-1).buffer(1) | box(20, 20, 24, 24) | box(32, 25, 36, 29)
+    squared = square(pixelated([affinity.rotate(worn, heading, (28, 24.5))])).geometries[0]
+    assert squared.hausdorff_distance(affinity.rotate(house, heading)) < 0.25
+
+
 @pytest.mark.parametrize("heading", [0, 11, 37])
 def test_an_oblique_wall_stays_one_wall_and_says_so(heading):
     side = 10 * np.tan(np.radians(20))

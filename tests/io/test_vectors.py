@@ -11,7 +11,7 @@ import shapely
 
 from muntin.errors import InputError, OutputError, UsageError
 from muntin.io.crs import ground_areas_m2, ground_crs, parse_crs, reproject
-from muntin.io.vectors import Layer, check_output, read_layer, write_layers
+from muntin.io.vectors import Layer, check_output, read_buildings, read_layer, write_layers
 
 UTM = parse_crs("EPSG:32632")
 COURTYARD = shapely.box(500_000, 6_650_000, 500_020, 6_650_020).difference(
@@ -142,9 +142,22 @@ def test_a_shapefile_takes_no_other_sidecar_and_cuts_no_text(tmp_path):
         write_layers(tmp_path / "a.shp", {"buildings": LAYER.with_columns(notes=["ü" * 128, ""])})
 
 
-def test_a_path_that_pyogrio_would_take_for_another_is_refused(tmp_path):
-    with pytest.raises(UsageError, match="'!'"):
-        write_layers(tmp_path / "a!b.gpkg", {"buildings": LAYER})
+@pytest.mark.parametrize(("name", "cause"), [("a!b.gpkg", "'!'"), ("\udcff.gpkg", "not UTF-8")])
+def test_a_path_that_pyogrio_cannot_open_is_refused(tmp_path, name, cause):
+    with pytest.raises(UsageError, match=cause):
+        write_layers(tmp_path / name, {"buildings": LAYER})
+
+
+def test_a_slip_in_a_tables_wkt_is_named(tmp_path):
+    (tmp_path / "a.csv").write_text(f'id,WKT\na,"{HOUSE.wkt}"\nb,\nc,"{HOUSE.wkt[:-9]}"\n')
+    with pytest.raises(InputError, match="feature 3"):
+        read_layer(tmp_path / "a.csv")
+
+
+def test_buildings_in_a_small_pictures_pixels_are_not_taken_for_degrees(tmp_path):
+    layer = Layer(np.array([shapely.box(10, 10, 30, 40)]), None)
+    write_layers(tmp_path / "a.geojson", {"buildings": layer})
+    assert read_buildings(tmp_path / "a.geojson").crs is None
 
 
 def test_columns_that_differ_in_case_are_both_kept(tmp_path):

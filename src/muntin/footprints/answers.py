@@ -1,8 +1,7 @@
-"""What the network says of each tile, and how the tiles' answers blend."""
+"""What the network says of each tile."""
 
 import struct
 import zlib
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -12,14 +11,11 @@ import pyarrow as pa
 import shapely
 
 from muntin import homography
-from muntin.arrays import Bools, Floats, Picture, Scores
-from muntin.compiled import compiled
-from muntin.footprints.instances import FIRST_KIND, ROOF, chances_of
+from muntin.arrays import Bools, Picture
+from muntin.footprints.instances import ROOF, chances_of
 from muntin.footprints.tiling import Box, Tile, Tiling
 from muntin.footprints.tracing import trace
-from muntin.io.crs import Geometries
 from muntin.io.imagery import Mosaic
-from muntin.raster import paint
 from muntin.segment.model import Model
 
 _NO_CHANCE = 8  # Of 255. Dropping less than this makes open country cost nothing to keep.
@@ -87,57 +83,6 @@ def answer_tile(mosaic: Mosaic, model: Model, tiling: Tiling, tile: Tile) -> Ans
     return Answer(seen, pa.compress(chances, "zstd", asbytes=True), chances.shape)
 
 
-def blend(answers: Answers, tiling: Tiling, box: Box) -> Picture | None:
-    """The chances within a box of the grid; ``None`` if there is no roof near it."""
-    blended = None
-    for tile in tiling.touching(box):
-        answer = answers(tile)
-        if answer is None or (chances := answer.chances()) is None:
-            continue
-        if blended is None:
-            blended = np.zeros((box[3] - box[1], box[2] - box[0], chances.shape[2]), np.uint8)
-        left, top, _, _ = tiling.box(tile)
-        enlarged = np.asarray(cv2.resize(chances, tiling.size), np.uint8)
-        by_row, by_column = tiling.weights(tile)
-        bands = chances.shape[2]
-        total, added = (each.reshape(len(each), -1) for each in (blended, enlarged))
-        _add(total, added, (left - box[0]) * bands, top - box[1], by_row, by_column.repeat(bands))
-    return blended
-
-
-def mean_chances(answers: Answers, tiling: Tiling, shapes: Geometries, pixel_m: float) -> Floats:
-    """For shapes in metres from the grid's corner, the mean of each band from 0 to 1.
-
-    It is NaN for a shape that holds no pixel's middle.
-    """
-    shapes = shapely.transform(shapes, lambda points: points / pixel_m)
-    bounds, rows_of = shapely.bounds(shapes), defaultdict(list)
-    for row in np.flatnonzero(shapely.area(shapes) > 0):
-        for tile in tiling.touching(bounds[row]):
-            rows_of[tile].append(row)
-    sums, counts = np.zeros((len(shapes), FIRST_KIND)), np.zeros((len(shapes), 1))
-    for tile, rows in rows_of.items():
-        answer, share = answers(tile), np.reshape(tiling.share(tile), (2, 2))
-        chances = answer and answer.chances()
-        enlarged = None if chances is None else cv2.resize(chances, tiling.size)
-        for row in rows:
-            low, high = np.clip([bounds[row, :2], bounds[row, 2:] + 1], *share).astype(int)
-            inside = np.zeros((high - low)[::-1], np.uint8)
-            rings = shapely.get_rings(shapely.get_parts(shapes[row]))
-            paint(inside, [shapely.get_coordinates(ring) - low for ring in rings], 1)
-            counts[row] += np.count_nonzero(inside)
-            if enlarged is not None:
-                (left, top), (right, bottom) = np.subtract([low, high], tiling.box(tile)[:2])
-                sums[row] += enlarged[top:bottom, left:right, :FIRST_KIND][inside > 0].sum(axis=0)
-    return sums / np.where(counts > 0, 255 * counts, np.nan)
-
-
-def unsure_share(answer: Answer) -> float:
-    """The share of a tile of which the model cannot tell whether it is roof."""
-    chances = answer.chances()
-    return 0.0 if chances is None else float(np.mean(np.abs(chances[..., ROOF] - 127.5) < 77))
-
-
 def _chances_in(
     picture: Picture, valid: Bools, model: Model, size: tuple[int, int]
 ) -> Picture | None:
@@ -171,17 +116,3 @@ def _outlined(is_seen: Bools, origin: tuple[int, int], share: Box) -> shapely.Ge
     if polygons is None:
         return shapely.Polygon()
     return shapely.transform(polygons, lambda p: p * _COARSE + origin) & shapely.box(*share)
-
-
-@compiled
-def _add(
-    total: Picture, tile: Picture, left: int, top: int, by_row: Scores, by_column: Scores
-) -> None:
-    """Of pictures whose rows are flat, so that the inner loop is vectorized."""
-    start, end = max(-left, 0), min(tile.shape[1], total.shape[1] - left)
-    for row in range(max(-top, 0), min(len(tile), len(total) - top)):
-        target, source = total[row + top, start + left : end + left], tile[row, start:end]
-        weights, weight = by_column[start:end], by_row[row]
-        for index in range(len(source)):
-            added = np.int32(np.float32(source[index]) * weights[index] * weight + np.float32(0.5))
-            target[index] = min(target[index] + added, 255)

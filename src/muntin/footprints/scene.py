@@ -9,7 +9,8 @@ import shapely
 
 from muntin.arrays import Floats
 from muntin.errors import InputError, ModelError, UsageError
-from muntin.footprints.answers import Answer, Answers, answer_tile, unsure_share
+from muntin.footprints.answers import Answer, Answers, answer_tile
+from muntin.footprints.blending import unsure_share
 from muntin.footprints.groups import clusters
 from muntin.footprints.instances import UNCALIBRATED, confidences, evidence_width, kinds_of
 from muntin.footprints.squaring import TOLERANCE_M, check_settings, repaired, square

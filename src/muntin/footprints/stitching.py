@@ -9,7 +9,8 @@ import shapely
 
 from muntin.arrays import Floats, Ints
 from muntin.cores import in_order
-from muntin.footprints.answers import Answers, blend
+from muntin.footprints.answers import Answers
+from muntin.footprints.blending import blend
 from muntin.footprints.groups import best_pairs, groups_of
 from muntin.footprints.instances import evidence_width, label_buildings, outline
 from muntin.footprints.tiling import Tile, Tiling

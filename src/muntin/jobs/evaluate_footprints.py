@@ -19,11 +19,11 @@ from muntin.footprints.scene import Scene, Settings, pixel_m_of
 from muntin.footprints.squaring import repaired
 from muntin.io.atomic import write_atomically
 from muntin.io.crs import Geometries, ground_crs, reproject
-from muntin.io.folders import require_folder
+from muntin.io.folders import held, require_folder
 from muntin.io.imagery import Mosaic
 from muntin.io.imagery.mosaic import SUFFIXES
 from muntin.io.tables import write_table
-from muntin.io.vectors import Layer, read_layer
+from muntin.io.vectors import Layer, read_buildings, read_layer
 from muntin.progress import Report, silent
 from muntin.segment.model import Model, load_model
 
@@ -85,17 +85,17 @@ def evaluate_footprints(
     sizes = {size: _row(counts) for size, counts in by_size.items()}
     rows = {outcome.name: _row(outcome.counts) for outcome in outcomes}
     document = {"format_version": 1, **scores, "by_size": sizes}
-    write_atomically(output / "scores.json", json.dumps(document, indent=2))
-    write_table(
-        output / "scenes.csv", ("scene", *_SCORES), ({"scene": n} | r for n, r in rows.items())
-    )
     worst = sorted(outcomes, key=lambda each: -each.counts.misses - each.counts.false_finds)
     pictures = {
         each.name: draw_outcomes(each.mosaic, each.truth, each.found, each.partners)
         for each in worst[:_PICTURES]
     }
     page = footprint_report(str(predictions or model), _row(total), sizes, rows, pictures)
-    write_atomically(output / "report.html", page)
+    with held(output, report):
+        write_atomically(output / "report.html", page)
+        table = ({"scene": name} | row for name, row in rows.items())
+        write_table(output / "scenes.csv", ("scene", *_SCORES), table)
+        write_atomically(output / "scores.json", json.dumps(document, indent=2))
     return scores
 
 
@@ -135,14 +135,11 @@ def _predictions_for(scene: LabelledScene, path: Path) -> Layer:
 
 
 def _of_files(labels: Path, predictions: Path, resolution_m: float | None) -> _Outcome:
-    layers = [read_layer(labels), read_layer(predictions)]
-    ground = ground_crs(layers[0].geometries, layers[0].crs)
+    layers = [read_buildings(labels), read_buildings(predictions)]
+    crs = layers[0].crs or layers[1].crs
+    ground = ground_crs(np.concatenate([each.to_crs(crs).geometries for each in layers]), crs)
     truth, found = (
-        Layer(
-            repaired(reproject(each.geometries, each.crs or layers[0].crs, ground)),
-            None,
-            each.columns,
-        )
+        Layer(repaired(reproject(each.geometries, each.crs or crs, ground)), None, each.columns)
         for each in layers
     )
     return _outcome(labels.name, truth, found, resolution_m or 0, None)

@@ -24,7 +24,7 @@ from muntin.footprints.tiling import TILE, Tile
 from muntin.io.atomic import write_atomically
 from muntin.io.folders import held
 from muntin.io.imagery import Mosaic, find_sheets
-from muntin.io.vectors import Layer, beside, check_output, read_layer, write_layers
+from muntin.io.vectors import Layer, check_output, files_for, read_layer, write_layers
 from muntin.jobs.register import with_register
 from muntin.progress import Report, silent
 from muntin.records.building import Building
@@ -41,6 +41,8 @@ class Request(BaseModel):
 
     Attributes:
         self_contained: Refuse rasters that name other files, as a VRT does: for uploads.
+        keep_tiles: Leave the network's answers in the work folder, for a run with other filters
+            or another register.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -57,6 +59,7 @@ class Request(BaseModel):
     settings: Settings = Settings()
     tile: int = TILE
     self_contained: bool = False
+    keep_tiles: bool = False
 
 
 @dataclass(frozen=True)
@@ -108,12 +111,13 @@ def plan(request: Request, threads: int | None = None) -> Plan:
     """Check all inputs and outputs, load the model and cut the scene into parts."""
     sheets = find_sheets(request.inputs)
     inputs = [*sheets, *filter(None, (request.area, request.known))]
-    for output in filter(None, (request.output, request.unsure)):
+    outputs = files_for(request.output, ["buildings", *["register"] * bool(request.known)])
+    for output in filter(None, (*outputs, request.unsure)):
         check_output(output, inputs)
-    if request.known:
-        check_output(beside(request.output, "register"), inputs)
-    if request.unsure and request.unsure.resolve() == request.output.resolve():
+    if request.unsure and request.unsure.resolve() in [output.resolve() for output in outputs]:
         raise UsageError("--unsure needs a file of its own.")
+    if request.known_layer and not request.known:
+        raise UsageError("--register-layer needs --register.")
     if not 128 <= request.tile <= 2048:
         raise UsageError("A tile must be from 128 to 2048 pixels wide.")
     cores = threads or usable_cores()
@@ -153,8 +157,9 @@ def merge(job: Plan, report: Report = silent) -> Summary:
     with held(work, report):
         summary = _merged(job, report)
         for folder in filter(Path.is_dir, work.iterdir()):  # Also those of earlier settings.
-            shutil.rmtree(folder, ignore_errors=True)
-    with suppress(OSError):  # Another run may have it by now.
+            if not (job.request.keep_tiles and folder == job.folder):
+                shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):  # Not empty, if another run has it by now.
         work.rmdir()
     return summary
 

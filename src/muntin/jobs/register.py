@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from muntin.arrays import Ints
-from muntin.footprints.answers import Answers, mean_chances
+from muntin.footprints.answers import Answers
+from muntin.footprints.blending import mean_chances
 from muntin.footprints.register import STATUSES, Comparison, compare
 from muntin.footprints.scene import Scene, Settings
 from muntin.footprints.squaring import repaired

@@ -10,7 +10,7 @@ import shapely
 from muntin.errors import UsageError
 from muntin.footprints.squaring import TOLERANCE_M, check_settings, square
 from muntin.io.crs import parse_crs
-from muntin.io.vectors import check_output, read_layer, write_layers
+from muntin.io.vectors import check_output, read_buildings, write_layers
 
 _TOO_SMALL_FOR_METRES = 1e-3
 
@@ -31,7 +31,7 @@ def square_file(
     """
     check_settings(tolerance_m, method)
     check_output(output, [source])
-    features = read_layer(source, layer)
+    features = read_buildings(source, layer)
     if crs:
         features = replace(features, crs=parse_crs(crs))
     areas = shapely.area(features.geometries)

@@ -5,8 +5,8 @@ from muntin.footprints.squaring.coverage import (
     TOLERANCE_M,
     Squared,
     check_settings,
-    repaired,
     square,
 )
+from muntin.footprints.squaring.repair import repaired
 
 __all__ = ["METHODS", "TOLERANCE_M", "Squared", "check_settings", "repaired", "square"]

@@ -20,7 +20,6 @@ from muntin.io.crs import is_on_earth, move_points, to_ground
 from muntin.io.folders import walk
 from muntin.io.imagery.bands import RGB
 from muntin.io.imagery.exposure import Exposure
-from muntin.io.imagery.placement import affine
 from muntin.io.imagery.sheet import Sheet
 
 SUFFIXES = (".tif", ".tiff", ".jp2", ".vrt", ".img", ".jpg", ".jpeg", ".png", ".webp", ".ntf")
@@ -112,11 +111,11 @@ class Mosaic:
     def on_grid(self, geometries: Any) -> Any:
         """Geometries in ``crs``, on the grid."""
         to_grid = inverse(self.to_map)
-        return shapely.transform(geometries, lambda points: affine(to_grid, points))
+        return shapely.transform(geometries, lambda points: _affine(to_grid, points))
 
     def on_map(self, geometries: Any) -> Any:
         """Geometries on the grid, in ``crs``."""
-        return shapely.transform(geometries, lambda points: affine(self.to_map, points))
+        return shapely.transform(geometries, lambda points: _affine(self.to_map, points))
 
     def in_metres(self, on_grid: Any) -> Any:
         """Geometries on the grid, in ground metres from its corner."""
@@ -143,14 +142,14 @@ class Mosaic:
 
         It is black where it is not valid.
         """
-        corners = affine(to_grid, homography.corners_of(0, 0, *size))
+        corners = _affine(to_grid, homography.corners_of(0, 0, *size))
         picture = np.zeros((size[1], size[0], self._band_count), np.uint8)
         valid = np.zeros(picture.shape[:2], bool)
         for index in sorted(self._index.query(shapely.Polygon(corners))):
             sheet = self.sheets[index]
             to_sheet = self._to_sheet(sheet, to_grid, size)
             step = max(int(np.hypot(*to_sheet[:2, :2]).min() + 0.25), 1)
-            box = _box_around(sheet, affine(to_sheet, homography.corners_of(0, 0, *size)), step)
+            box = _box_around(sheet, _affine(to_sheet, homography.corners_of(0, 0, *size)), step)
             if box[0] >= box[2] or box[1] >= box[3]:
                 continue
             values, known = self._read_sheet(sheet, box, step)
@@ -175,8 +174,8 @@ class Mosaic:
     def _to_sheet(self, sheet: Sheet, to_grid: Floats, size: tuple[int, int]) -> Floats:
         """Across one tile, a change of system is affine to within millimetres."""
         points = homography.corners_of(0, 0, *size)
-        moved = move_points(affine(self.to_map @ to_grid, points), self.crs, sheet.crs)
-        moved = affine(inverse(sheet.to_map), moved)
+        moved = move_points(_affine(self.to_map @ to_grid, points), self.crs, sheet.crs)
+        moved = _affine(inverse(sheet.to_map), moved)
         fitted = np.linalg.lstsq(np.column_stack([points, np.ones(4)]), moved)[0]
         return np.vstack([fitted.T, [0, 0, 1]])
 
@@ -210,6 +209,12 @@ class Mosaic:
                         yield values
 
 
+def _affine(matrix: Floats, points: Floats) -> Floats:
+    """Map (n, 2) points. A matrix product could round two copies of a shared corner apart."""
+    moved: Floats = points[:, :1] * matrix[:2, 0] + points[:, 1:] * matrix[:2, 1] + matrix[:2, 2]
+    return moved
+
+
 def _rim(sheet: Sheet) -> Floats:
     """A sheet's border, in enough points to bend with a change of system."""
     outline = shapely.box(0, 0, sheet.width, sheet.height)
@@ -226,7 +231,7 @@ def _spread(length: int, count: int) -> list[int]:
 def _pixel_size_m(sheet: Sheet, resolution_m: float | None, *, is_alone: bool) -> Floats:
     if not sheet.is_placed and not is_alone:
         raise InputError(f"{sheet.path} has no georeferencing to place it by. Run it on its own.")
-    centre = affine(sheet.to_map, np.array([[sheet.width / 2, sheet.height / 2]]))
+    centre = _affine(sheet.to_map, np.array([[sheet.width / 2, sheet.height / 2]]))
     size: Floats = np.hypot(*(to_ground(centre, sheet.crs)[0] @ sheet.to_map[:2, :2]))
     if resolution_m and sheet.crs is None:
         size = size * resolution_m / size.max()

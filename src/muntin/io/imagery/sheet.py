@@ -66,6 +66,8 @@ class Sheet:
             self._palette = _palette(dataset, wanted) if self.bands[0] == "palette" else None
             flags = dataset.mask_flag_enums[0]
             self._has_mask = MaskFlags.all_valid not in flags and MaskFlags.alpha not in flags
+            if dataset.driver == "GTiff":  # Notice a broken download now. Others would read it all.
+                dataset.read(window=Window(self.width - 1, self.height - 1, 1, 1))
         self.close()
 
     @property
@@ -118,7 +120,7 @@ class Sheet:
                         warnings.simplefilter("ignore", NotGeoreferencedWarning)
                         self._dataset = DatasetReader(str(self.path.absolute()), self._drivers)
                 yield self._dataset
-        except RasterioError as error:
+        except (RasterioError, UnicodeError) as error:
             reason = error.__cause__ or error
             raise InputError(f"{self.path} cannot be read as a raster: {reason}") from None
 

@@ -65,7 +65,9 @@ def write(
 
 
 def check_path(path: Path) -> None:
-    """Pyogrio takes what follows a "!" for the whole path, and would use another file."""
+    """Refuse what pyogrio cannot open. It takes what follows a "!" for the whole path."""
+    if str(path).encode(errors="replace").decode() != str(path):
+        raise UsageError(f"{str(path)!a} cannot be opened: its name is not UTF-8. Rename it.")
     if "!" in str(path) and not path.drive:
         raise UsageError(f"{path} cannot be opened with a '!' in its path. Rename it.")
 

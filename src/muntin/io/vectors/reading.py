@@ -12,14 +12,14 @@ import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from muntin.errors import InputError
-from muntin.io.crs import Geometries, parse_crs
+from muntin.io.crs import parse_crs
 from muntin.io.documents import suggestion
 from muntin.io.vectors import gdal, geojson, geoparquet, shapefile
 from muntin.io.vectors.layer import Layer
 
 Kind = Literal["polygon", "line"]
 _LARGEST_COORDINATE = 1e12
-_A_BLOCK_IN_DEGREES = 1e-5
+_A_BLOCK_IN_DEGREES, _A_CITY_IN_DEGREES = 1e-5, 0.1
 
 
 def read_layer(
@@ -49,7 +49,7 @@ def read_layer(
     if not (np.abs(points) < _LARGEST_COORDINATE).all():
         raise InputError(f"{path} has coordinates that are not numbers, or far too large.")
     if found.crs and found.crs.is_geographic and (np.abs(points) > 360).any():
-        if 0 < np.median(np.nan_to_num(shapely.area(found.geometries))) < _A_BLOCK_IN_DEGREES:
+        if 0 < _usual_area(found) < _A_BLOCK_IN_DEGREES:
             x, y = points[np.abs(points).max(axis=1).argmax()]
             raise InputError(f"{path} is in degrees, but its point ({x:.9g}, {y:.9g}) is not.")
         found = replace(found, crs=None)  # GeoJSON that names no system is reported as degrees.
@@ -60,6 +60,19 @@ def read_layer(
     ):
         return _closed_lines_as_polygons(found, path)
     return found
+
+
+def read_buildings(path: Path, layer: str | None = None) -> Layer:
+    """As ``read_layer``. Outlines that would be as large as cities are not in degrees."""
+    found = read_layer(path, layer)
+    if found.crs and found.crs.is_geographic and _usual_area(found) > _A_CITY_IN_DEGREES:
+        return replace(found, crs=None)
+    return found
+
+
+def _usual_area(layer: Layer) -> float:
+    areas = shapely.area(layer.geometries)
+    return float(np.median(areas[areas > 0])) if (areas > 0).any() else 0.0
 
 
 def _choose_layer(path: Path, wanted: str | None, kind: Kind) -> str:
@@ -90,7 +103,6 @@ def _read_with_gdal(path: Path, layer: str) -> Layer:
     except NotImplementedError:  # Cadastres hold arcs, which only this reader turns into lines.
         content = pyogrio.raw.read(path, layer=layer, columns=[])[2]
         geometries = shapely.from_wkb(content, on_invalid="fix")
-    _check_whole(path, layer, geometries)
     names = table.column_names[1:-1]
     columns = {name: field.combine_chunks() for name, field in zip(names, fields, strict=True)}
     if about["fid_column"].casefold() not in ("", "fid", "ogc_fid", *map(str.casefold, columns)):
@@ -98,19 +110,25 @@ def _read_with_gdal(path: Path, layer: str) -> Layer:
     crs = parse_crs(about["crs"]) if about["crs"] else None
     if crs is not None and crs.name.lower().startswith("undefined"):  # GeoPackage's "none".
         crs = None
-    return Layer(geometries, crs, columns, fids=fids)
+    found = Layer(geometries, crs, columns, fids=fids)
+    _check_whole(path, layer, found)
+    return found
 
 
-def _check_whole(path: Path, layer: str, geometries: Geometries) -> None:
+def _check_whole(path: Path, layer: str, found: Layer) -> None:
     suffix = path.suffix.lower()
     if suffix in geojson.SUFFIXES:
-        geojson.check_whole(path, shapely.get_num_coordinates(geometries))
+        geojson.check_whole(path, shapely.get_num_coordinates(found.geometries))
     elif suffix == ".shp" and (part := shapefile.cut_part(path)):
         raise InputError(f"{part} is cut short. Copy it again.")
     elif suffix in (".gml", ".xml"):  # The Arrow reader just stops at an error; this one raises.
         pyogrio.raw.read(path, layer=layer, columns=[])
     elif suffix == ".dxf" and b"EOF" not in gdal.tail(path):
         raise InputError(f"{path} is cut short. Copy it again.")
+    elif suffix == ".csv":
+        for row, text in enumerate(found.values("WKT") or ()):
+            if text and text.strip() and found.geometries[row] is None:
+                raise InputError(f"{path}, feature {row + 1}: {text[:40]!r} is not valid WKT.")
 
 
 def _closed_lines_as_polygons(layer: Layer, path: Path) -> Layer:

@@ -58,7 +58,7 @@ def write_layers(
         return any(fnmatch.fnmatchcase(name, pattern) for pattern in replaces)
 
     check_output(path)
-    suffix, files = path.suffix.lower(), [path]
+    suffix, files = path.suffix.lower(), files_for(path, layers)
     with _drafts_for(path) as drafts:
         if suffix == ".dxf":
             from muntin.io.vectors import dxf
@@ -67,7 +67,6 @@ def write_layers(
         elif suffix == ".gpkg":
             geopackage.write(drafts / path.name, layers, path, is_stale)
         else:
-            files += [beside(path, name) for name in list(layers)[1:]]
             for file, (name, layer) in zip(files, layers.items(), strict=True):
                 check_output(file)
                 _WRITERS[suffix](drafts / file.name, name, layer)
@@ -77,9 +76,12 @@ def write_layers(
     return files
 
 
-def beside(path: Path, name: str) -> Path:
-    """The file of a further layer, in formats that hold only one."""
-    return path.with_suffix(f".{name}{path.suffix}")
+def files_for(path: Path, layers: Iterable[str]) -> list[Path]:
+    """The files that ``write_layers`` makes of layers with these names."""
+    _, *further = layers
+    if path.suffix.lower() not in _WRITERS:
+        return [path]
+    return [path, *(path.with_suffix(f".{name}{path.suffix}") for name in further)]
 
 
 @contextmanager
