@@ -148,11 +148,8 @@ def test_a_broken_sheet_is_named_and_the_rest_is_done(job, muntin_command):
     (job.output.parent / "broken.tif").write_bytes(b"II*\0 and then nothing")
     os.truncate(write_raster(job.output.with_name("cut.tif"), draw([], (700, 400))), 500_000)
     done = muntin_command("footprints", job.output.parent, "-o", job.output, "--model", job.model)
-    assert (done.returncode, "broken.tif" in done.stderr, "cut.tif" in done.stderr) == (
-        1,
-        True,
-        True,
-    )
+    assert done.returncode == 1
+    assert [name in done.stderr for name in ("broken.tif", "cut.tif")] == [True, True]
     assert len(read_layer(job.output)) == len(ROOFS)
 
 

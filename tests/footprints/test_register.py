@@ -140,6 +140,7 @@ def test_the_command_compares_with_a_register_in_another_system(
     options = ("--register", tmp_path / "known.geojson", "--model", colour_model)
     done = muntin_command("footprints", tmp_path / "scene.tif", "-o", output, *options)
     assert "1.5 m off the register" in done.stderr
+    assert "Missing: 'b'." in done.stderr
     buildings = read_layer(output)
     assert buildings.values("status") == ["unchanged", "new"]
     assert buildings.values("known_ids") == ["a", None]

@@ -31,7 +31,7 @@ def square(
     method: Method = "auto",
     layer: Annotated[str | None, typer.Option(metavar="NAME", help="The layer to read.")] = None,
     crs: Annotated[
-        str | None, typer.Option(metavar="EPSG:N", help="The file's system, if it names none.")
+        str | None, typer.Option(metavar="EPSG:N", help="The system, in place of the file's own.")
     ] = None,
 ) -> None:
     """Give building polygons few corners, right angles and shared walls.

@@ -46,7 +46,7 @@ def mean_chances(answers: Answers, tiling: Tiling, shapes: Geometries, pixel_m: 
     sums, counts = np.zeros((len(shapes), FIRST_KIND)), np.zeros((len(shapes), 1))
     for tile, rows in rows_of.items():
         answer, share = answers(tile), np.reshape(tiling.share(tile), (2, 2))
-        chances = answer and answer.chances()
+        chances = answer.chances() if answer else None
         enlarged = None if chances is None else cv2.resize(chances, tiling.size)
         for row in rows:
             low, high = np.clip([bounds[row, :2], bounds[row, 2:] + 1], *share).astype(int)

@@ -21,7 +21,7 @@ STATUSES = ("unchanged", "changed", "new", "missing", "split", "merged", "not se
 _LEAST_CHANGE_M2, _CHANGE_SHARE, _SURE_CHANGE_M2 = 6.0, 0.06, 40.0
 _DOUBTFUL_SHARE = 0.2
 _GONE, _LIKELY, _BUILT = 0.05, 0.5, 0.6  # The mean chance of a roof over a place.
-_CLEAR_WALL, _FAINT_WALL = 0.1, 0.8
+_CLEAR_WALL, _FAINT_WALL = 0.1, 0.8  # Shares for ``_dips``.
 
 Chances = Callable[[Geometries], Floats]
 """For each shape, the mean of each band of ``chances_of`` within it, from 0 to 1."""

@@ -183,6 +183,7 @@ def _merged(job: Plan, report: Report) -> Summary:
     area_km2 = float(shapely.area(scene.seen(answers)).sum()) * mosaic.pixel_m**2 / 1e6
     statuses = Counter[str]()
     if request.known:
+        report("Comparing with the register", 0)
         known = _polygons_of(request.known, request.known_layer, mosaic)
         compared = with_register(layers["buildings"], known, scene, answers, request.settings)
         layers = {"buildings": compared.buildings, "register": compared.register}

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ from muntin.io.crs import Geometries
 from muntin.io.vectors import Layer
 
 _SURE_FIND = 0.5
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def with_register(
         roof=np.append(result.roof, nothing).round(2),
     )
     partners = _partners(len(buildings), result.links[::-1], known_ids)
-    notes = [_misfit_note(result)]
+    notes = [_misfit_note(result), *_named_changes(result.known, known_ids)]
     if doubts := int(is_doubtful.sum()):
         notes.append(f"Changes with weak signs: {doubts}. The column 'doubtful' marks them.")
     counts = Counter({status: statuses.count(status) for status in STATUSES})
@@ -87,6 +88,14 @@ def _misfit_note(result: Comparison) -> str:
         f"The imagery lies {shift_m:.1f} m off the register, and roofs end {reach} its walls. "
         "Neither counts as a change."
     )
+
+
+def _named_changes(statuses: Sequence[str], ids: Sequence[str]) -> Iterator[str]:
+    for wanted in ("changed", "missing", "split", "merged"):
+        names = [name for name, status in zip(ids, statuses, strict=True) if status == wanted]
+        if names:
+            more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+            yield f"{wanted.capitalize()}: {', '.join(map(repr, names[:_MOST_NAMED]))}{more}."
 
 
 def _partners(count: int, links: Ints, names: Sequence[str]) -> list[str | None]:

@@ -14,6 +14,7 @@ from muntin.io.vectors import gdal
 from muntin.io.vectors.layer import Layer
 
 SUFFIXES = (".geojson", ".json")
+_CHECKED = ("type", "features", "geometry")
 _KINDS = [f"{many}{one}" for many in ("", "Multi") for one in ("Point", "LineString", "Polygon")]
 
 
@@ -71,7 +72,7 @@ def _member(content: Any, name: str, default: Any = None) -> Any:
 def _counted(content: dict[str, Any]) -> dict[str, Any]:
     """Only what is checked, with coordinates as their count: a large file stays small."""
     content = {name.lower(): value for name, value in content.items()}
-    kept = {name: content[name] for name in ("type", "features", "geometry") if name in content}
+    kept = {name: each for name, each in content.items() if name in _CHECKED}
     if "coordinates" in content:
         kept["coordinates"] = _points_in(content["coordinates"])
     elif isinstance(parts := content.get("geometries"), list):
