@@ -157,6 +157,15 @@ def test_classes_come_only_from_a_file_in_the_roots(root, monkeypatch):
     assert read_result(root / "out" / "mask.json").main.window_to_wall_ratio == 0.25
 
 
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [({"options": {"model": "fsat"}}, "mean 'fast'"), ({"target": "known.gpkg/a"}, "a file is")],
+)
+def test_a_slip_fails_at_once_and_is_not_tried_again(root, changes, words):
+    task = {"id": "a", "type": "facades", "source": "in", "target": "out"}
+    assert words in Recorder(task | changes, root).to_the_end()["reason"]
+
+
 def test_one_width_for_many_photos_is_refused_before_anything_is_written(root):
     for name in "abc":
         (root / "in" / f"{name}.png").write_bytes(house())

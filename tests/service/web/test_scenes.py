@@ -39,6 +39,15 @@ def test_a_zipped_shapefile_is_compared_and_all_survives_a_restart(start, tmp_pa
     assert len(read_layer(tmp_path / "got.gpkg")) == 3
 
 
+def test_a_later_register_does_not_run_the_model_again(client, tmp_path, monkeypatch):
+    raster, known = write_village(tmp_path)
+    url = add(client, "village.tif", raster.read_bytes())
+    assert search(client, url)["buildings"] == 3
+    monkeypatch.delattr("muntin.footprints.scene.Scene.answer")
+    client.put(f"{url}/register?name=known.gpkg", content=known.read_bytes())
+    assert search(client, url)["statuses"]["unchanged"] == 2
+
+
 def test_a_plain_picture_is_asked_for_its_pixel_size(client):
     bands = draw([shapely.box(20, 20, 60, 50)], (100, 100))
     url = add(client, "drone.png", encoded(Image.fromarray(bands.transpose(1, 2, 0))))

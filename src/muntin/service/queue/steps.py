@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, Protocol
 
 from muntin.errors import InputError, MissingExtraError, MuntinError, UsageError
@@ -123,7 +124,9 @@ class Course:
     def _split(self) -> dict[str, Any]:
         if not self._roots.whole(self._task.source).exists():
             raise InputError(f"There is no file or folder {self._task.source}.")
-        self._roots.whole(self._task.target)
+        target = self._roots.whole(self._task.target)
+        if any(map(Path.is_file, (target, *target.parents))):
+            raise InputError(f"The target {self._task.target} cannot be a folder: a file is there.")
         parts = self._work.split()
         for number, part in enumerate(parts):
             self._record.put(f"plan-{number}", part)

@@ -21,6 +21,7 @@ TYPES = {
 }
 """Each is a ``Work``, made from a task and the roots, and imported on first use."""
 
+_MODEL_NAMES = ("accurate", "fast", "cascade")
 
 CommaSeparated = BeforeValidator(lambda v: v.replace(",", " ").split() if isinstance(v, str) else v)
 """A list may also be given as on the command line."""
@@ -76,5 +77,8 @@ def work_of(task: Task, roots: Roots) -> Work:
 
 def model_of(given: str, roots: Roots) -> str:
     """A shipped model's name as it is; anything else is a file in the roots."""
-    is_name = given.lower() in ("accurate", "fast", "cascade")
-    return given if is_name else str(roots.inside(given))
+    if given.lower() in _MODEL_NAMES:
+        return given
+    if not (path := roots.inside(given)).is_file():
+        raise InputError(f"There is no model file {given}.{suggestion(given, _MODEL_NAMES)}")
+    return str(path)

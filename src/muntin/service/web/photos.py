@@ -2,14 +2,18 @@
 
 import io
 import threading
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from PIL import Image
 
 from muntin.errors import InputError, UsageError
+from muntin.facade.parse import parse_photo
 from muntin.facade.scale import Known
+from muntin.facade.segmenter import load_segmenter
 from muntin.io.atomic import write_atomically
 from muntin.io.photos import SUFFIXES, read_photo
 from muntin.io.results import read_result, write_result
@@ -19,6 +23,7 @@ from muntin.jobs.inputs import Input
 from muntin.jobs.places import sha256_of
 from muntin.jobs.rows import row_of
 from muntin.jobs.stored import unique_name
+from muntin.records.geometry import Point
 from muntin.records.result import Result
 from muntin.service.web.edits import Corners, Edit, carried_over, facts_of
 from muntin.service.web.history import Direction, History
@@ -139,8 +144,7 @@ class Photos:
         with photo.lock:
             old = photo.result()
             if isinstance(edit, Corners):
-                corners = tuple(value for corner in edit.corners for value in corner)
-                new = carried_over(old, self._parse(photo, corners, Known(**facts_of(old))))
+                new = carried_over(old, self._parse(photo, edit.corners, Known(**facts_of(old))))
             else:
                 new = edit.applied_to(old)
             row = row_of(new)
@@ -165,11 +169,14 @@ class Photos:
             except Exception as error:  # One photo must not stop the rest.
                 photo.error = explained(error, self._folder)
 
-    def _parse(self, photo: Photo, corners: tuple[float, ...] | None, known: Known) -> Result:
-        options = FacadeOptions(model=self._model, corners=corners, known=known)
-        maker, source = FacadeMaker(options, self._threads), Input(photo.path, photo.path.name)
-        result = maker.make(source).result
-        return replace(result, input_sha256=sha256_of(photo.path), settings=maker.settings(source))
+    def _parse(self, photo: Photo, corners: Sequence[Point] | None, known: Known) -> Result:
+        """The result of ``muntin facade``, without the mask and overlay that it also makes."""
+        flat = tuple(chain(*corners)) if corners else None
+        options, path = FacadeOptions(model=self._model, corners=flat, known=known), photo.path
+        settings = FacadeMaker(options, self._threads).settings(Input(path, path.name))
+        model = load_segmenter(self._model, self._threads)
+        result = parse_photo(path, model=model, corners=corners, **asdict(known)).result
+        return replace(result, input_sha256=sha256_of(path), settings=settings)
 
 
 def _write_pictures(photo: Photo) -> None:

@@ -122,6 +122,7 @@ class Scenes:
             resolution_m=scene.view.resolution_m,
             known=scene.register,
             self_contained=True,
+            keep_tiles=True,  # A register may come later.
         )
         try:
             found = find_footprints(request, report, self._threads)

@@ -12,7 +12,10 @@ _REWORDED = (
     (r"Run muntin facade with --width-m or another known length", "Type a known length first"),
     (r"such as --resolution-m ", "such as "),
     (r"--resolution-m", "The pixel size"),
+    (r"--corners picks one", "drag the corners to pick one"),
     (r"--corners", "the corners"),
+    (r"with (--area|--bands)", r"with muntin footprints \1"),
+    (r"The column '", "The download's column '"),
     (r" If not, use --bands\.", ""),
 )
 _log = logging.getLogger(__name__)
