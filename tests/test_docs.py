@@ -47,7 +47,7 @@ def shell(script, folder):
     assert done.returncode == 0, done.stderr.decode()
 
 
-@pytest.mark.parametrize("script", tutorials())
+@pytest.mark.parametrize("script", list(tutorials()))
 def test_a_tutorial_runs_as_written(script, tmp_path):
     assert script
     shell(re.sub(r"\b500\b", FEW_PHOTOS, script), tmp_path)

@@ -33,7 +33,8 @@ class NotAResultError(InputError):
 @functools.cache
 def _adapter() -> TypeAdapter[Result]:
     # In a union, since only then may the settings be given from outside the dataclass.
-    return TypeAdapter(Result | None, config=ConfigDict(allow_inf_nan=False))
+    either: Any = Result | None
+    return TypeAdapter(either, config=ConfigDict(allow_inf_nan=False))
 
 
 def to_document(result: Result) -> dict[str, Any]:

@@ -34,6 +34,7 @@ def recode(picture: Picture, rng: np.random.Generator) -> Picture:
         few = np.ceil(size * rng.uniform(0.4, 0.7)).astype(int)
         picture = resize(resize(picture, tuple(few)), tuple(size))
     if rng.random() < 0.35:
-        _, coded = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, rng.integers(35, 90)))
+        quality = int(rng.integers(35, 90))
+        _, coded = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, quality))
         picture = np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR), np.uint8)
     return picture

@@ -192,7 +192,8 @@ def _optimizers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
             kernels.append(parameter)
         else:
             rest.append(parameter)
-    hidden = [{"params": kernels}, {"params": changes, "lr": min(rate / 10, _HIGHEST_CHANGE_RATE)}]
+    change_rate = min(rate / 10, _HIGHEST_CHANGE_RATE)
+    hidden = [{"params": kernels, "lr": rate}, {"params": changes, "lr": change_rate}]
     others = [{"params": encoder, "lr": rate / 4}, {"params": rest, "lr": rate}]
     optimizers = [Muon(hidden, rate, 0.15), torch.optim.AdamW(others, fused=True)]
     for optimizer in optimizers:
