@@ -4,6 +4,7 @@ PYTHON ?= python3
 BIN := $(VENV)/bin
 MUNTIN_DATA ?= ../shared/data
 FACADES := $(MUNTIN_DATA)/facade/cmp/train $(MUNTIN_DATA)/facade/street/train
+AERIAL := $(MUNTIN_DATA)/aerial/tiles/train $(MUNTIN_DATA)/aerial/scenes/train --task footprints
 
 .PHONY: demo test lint broker benchmarks models
 
@@ -31,13 +32,21 @@ benchmarks: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.facade_accuracy accurate
 	$(BIN)/python -m benchmarks.facade_accuracy fast
 	$(BIN)/python -m benchmarks.facade_warps
+	$(BIN)/python -m benchmarks.facade_saving
 	$(BIN)/python -m benchmarks.facade_steps
 	$(BIN)/python -m benchmarks.facade_speed
+	$(BIN)/python -m benchmarks.commands
 
 models: $(VENV)/.dev
-	$(BIN)/muntin train $(FACADES) -o runs/facade-accurate.muntin
+	$(BIN)/muntin train $(FACADES) -o runs/facade-decoder.muntin
+	$(BIN)/muntin train $(FACADES) -o runs/facade-accurate.muntin --from runs/facade-decoder.muntin \
+		--tune-backbone --steps 3750 --rate 6e-4 --batch 4 --crop 336 --checks 10
 	$(BIN)/muntin train $(FACADES) -o runs/facade-fast.muntin --network mobile \
-		--teacher runs/facade-accurate.muntin --size 448 --core-minutes 21
+		--teacher runs/facade-accurate.muntin --size 448 --steps 12000
+	$(BIN)/muntin train $(AERIAL) -o runs/footprints-decoder.muntin --steps 2000
+	$(BIN)/muntin train $(AERIAL) -o runs/footprints-accurate.muntin \
+		--from runs/footprints-decoder.muntin --tune-backbone --steps 3200 --rate 7e-4 --checks 10
+	$(BIN)/muntin train $(AERIAL) -o runs/footprints-fast.muntin --network mobile --steps 4000
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

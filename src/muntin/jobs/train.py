@@ -185,7 +185,7 @@ def _train_facades(paths: Sequence[Path], run: _Run) -> tuple[ModelFile, Outcome
         model, outcome = run.fit(taught, inputs + run.teacher.sha256, outcome)
     else:
         model, outcome = run.fit(task, inputs, outcome)
-    if not run.source:
+    if not run.source or run.options.tune_backbone:
         run.report("Calibrating confidences", 0)
         validation = [select(each, outcome.split, "validation") for each in sets]
         model = calibrated(model, validation, run.schedule(0).threads)
