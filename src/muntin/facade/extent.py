@@ -15,6 +15,7 @@ COLUMN_PRICE = 0.5  # A column belongs to a facade if it has this much of the us
 ROW_PRICE = 0.33
 SEAM_PULL = 0.15  # A sure seam is worth this much of the facade's length.
 DIVIDING_SEAM = 0.2
+_TWIGS = 0.15  # Of the facade's height.
 _LEAST_PART = 0.3  # Of the largest facade in the plane.
 _LEAST_SHARE = 0.02  # Of the canvas.
 
@@ -89,8 +90,11 @@ def _ring(evidence: Evidence, left: int, right: int) -> Floats | None:
     if not has_wall.any():
         return None
     # A top that a plant or the frame makes is not the facade's.
-    above = np.maximum(tops - 2, 0), np.arange(right - left)
-    known = np.flatnonzero(has_wall & (evidence.classes[columns][above] != PLANT) & in_photo[above])
+    # Bare twigs fade into the wall, so the plant may begin well above.
+    steps = np.arange(2, 3 + round(_TWIGS * (bottom - top)))[:, None]
+    above = np.maximum(tops - steps, 0), np.arange(right - left)
+    is_free = (evidence.classes[columns][above] != PLANT).all(axis=0) & in_photo[above][0]
+    known = np.flatnonzero(has_wall & is_free)
     if len(known) > 0.2 * len(tops):
         guessed = np.interp(np.arange(len(tops)), known, tops[known])
         skyline = _without_spikes(np.where(has_wall, np.minimum(tops, guessed), guessed))
