@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from muntin.arrays import Picture
+from muntin.arrays import Bools, Picture
 from muntin.segment.sizing import resize
 
 
@@ -38,3 +38,21 @@ def recode(picture: Picture, rng: np.random.Generator) -> Picture:
         _, coded = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, quality))
         picture = np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR), np.uint8)
     return picture
+
+
+def in_the_open(picture: Picture, is_background: Bools, rng: np.random.Generator) -> Picture:
+    """With smooth sky as its background, and bare ground from the building's foot down."""
+    rows, columns = is_background.shape
+    widths = (~is_background).sum(axis=1)
+    foot = int(np.flatnonzero(widths >= widths.max() * rng.uniform(0.3, 0.95))[-1])
+    haze = rng.uniform(185, 250) + rng.normal(0, 8, 3)
+    zenith = haze - rng.uniform(0, 1.4) * np.array([100, 60, 5])
+    # Ground is hardest to tell where it is as bright as the plinth.
+    plinth = picture[max(foot - 8, 0) : foot + 1].max(axis=0).mean()
+    far = rng.choice([plinth, 120]) * rng.uniform(0.7, 1.3) + rng.normal(0, 5, 3)
+    near = far * rng.uniform(0.6, 1.2)
+    tones = np.vstack([np.linspace(zenith, haze, foot), np.linspace(far, near, rows - foot)])
+    patches = rng.normal(0, rng.uniform(0, 7), (int(2 ** rng.uniform(2, 7)),) * 2)
+    backdrop = tones[:, None] + cv2.resize(patches, (columns, rows))[..., None]
+    backdrop += rng.standard_normal((rows, columns, 1), np.float32) * rng.uniform(0, 4)
+    return np.where(is_background[..., None], backdrop.clip(0, 255).astype(np.uint8), picture)

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from muntin import homography
 from muntin.arrays import Floats, Mask, Picture
+from muntin.classes import BACKGROUND
 from muntin.segment.manifest import Manifest
 from muntin.segment.sizing import resize, working_size
-from muntin.train.augment import recode, relight
+from muntin.train.augment import in_the_open, recode, relight
 from muntin.train.task import UNKNOWN, Example
 
 _BORDERS = (cv2.BORDER_CONSTANT, cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT)
+_ALONE_SHARE = 0.6  # Of whole views. The sets hold few free-standing houses.
 _ROUND_OF_VIEWS = 7
 _WHOLE_VIEWS = 3  # The rest of a round show a part, which costs a backbone half as much.
 
@@ -34,6 +36,11 @@ class Viewpoint:
         if self._is_part:
             camera, frame = _part_of(camera, frame, rng)
             pixels *= 0.62
+        self._is_alone = number > 0 and not self._is_part and rng.random() < _ALONE_SHARE
+        if self._is_alone:
+            before, after = rng.uniform([[0, 0], [0, 0.1]], [[0.25, 0.1], [0.25, 0.4]]) * frame
+            camera = homography.scaling(1, 1, *before) @ camera
+            frame = frame[0] + before[0] + after[0], frame[1] + before[1] + after[1]
         self._size = working_size(*frame, pixels, manifest.size_multiple)
         self._to_view = homography.scaling(*np.divide(self._size, frame)) @ camera
         self.pixel = frame[0] / self._size[0]
@@ -46,15 +53,16 @@ class Viewpoint:
         else:
             lit = resize(photo, size)
         lit = recode(lit, rng) if self._is_part else lit
-        border = _BORDERS[rng.integers(len(_BORDERS))]
+        border = _BORDERS[0 if self._is_alone else rng.integers(len(_BORDERS))]
         # A mirrored margin looks like a neighbour; a black or smeared one is nothing.
         allowed_outside, flags_outside = (0, UNKNOWN) if border == cv2.BORDER_REFLECT else (1, 0)
         to_view = self._from(allowed.shape)
-        return Example(
-            homography.warp(lit, self._from(lit.shape), size, border=border),
-            homography.warp(allowed, to_view, size, smooth=False, fill=allowed_outside),
-            homography.warp(flags, to_view, size, smooth=False, fill=flags_outside),
-        )
+        picture = homography.warp(lit, self._from(lit.shape), size, border=border)
+        allowed = homography.warp(allowed, to_view, size, smooth=False, fill=allowed_outside)
+        flags = homography.warp(flags, to_view, size, smooth=False, fill=flags_outside)
+        if self._is_alone:
+            picture = in_the_open(picture, allowed == 1 << BACKGROUND, rng)
+        return Example(picture, allowed, flags)
 
     def _from(self, shape: tuple[int, ...]) -> Floats:
         return self._to_view @ homography.scaling(self._width / shape[1], self._height / shape[0])
