@@ -100,7 +100,7 @@ COMMANDS = {
     "regularize": ("masks", (1, 100, 1000), masks, "", ()),
     "facade": ("photos", (1, 5, 50), photos, "", ()),
     "facade --model fast": ("photos", (1, 25, 250), photos, "", ()),
-    "export --format dxf,schedule,gbxml": ("results", (1, 100, 1000), results, "", ()),
+    "export --format dxf,schedule,coco": ("results", (1, 100, 1000), results, "", ()),
     "patterns": ("results", (10, 1000, 10_000), results, "", ()),
     "evaluate": ("masks", (2, 30, 300), masks, "", ("--predictions",)),
     "footprints": ("hectares", (1, 5, 50), scene, ".gpkg", ()),
