@@ -38,7 +38,8 @@ class Viewpoint:
             pixels *= 0.62
         self._is_alone = number > 0 and not self._is_part and rng.random() < _ALONE_SHARE
         if self._is_alone:
-            before, after = rng.uniform([[0, 0], [0, 0.1]], [[0.25, 0.1], [0.25, 0.4]]) * frame
+            before = rng.uniform((0, 0), (0.25, 0.1)) * frame
+            after = rng.uniform((0, 0.1), (0.25, 0.4)) * frame
             camera = homography.scaling(1, 1, *before) @ camera
             frame = frame[0] + before[0] + after[0], frame[1] + before[1] + after[1]
         self._size = working_size(*frame, pixels, manifest.size_multiple)
