@@ -34,6 +34,7 @@ def picture_of(mosaic: Mosaic, box: Box, side: int) -> bytes:
 def reduced(jpeg: Path, side: int) -> bytes:
     """A stored picture whose longer side has at most ``side`` pixels."""
     with Image.open(jpeg) as picture:
-        picture.thumbnail((side, side))
-        picture.save(content := io.BytesIO(), "JPEG", quality=90)
+        scale = min(side / max(picture.size), 1)
+        width, height = (max(round(each * scale), 1) for each in picture.size)
+        picture.resize((width, height)).save(content := io.BytesIO(), "JPEG", quality=90)
     return content.getvalue()
