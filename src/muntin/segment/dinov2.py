@@ -137,6 +137,6 @@ def _block(graph: _Graph, tensors: Tensors, value: str, width: int) -> str:
 
     parts = expand(value, "norm1", *LAYERS["attend"])
     mixed = graph.add("MultiHeadAttention", *parts, num_heads=width // HEAD_WIDTH, domain=_FUSED)
-    value = graph.add("Add", value, project(mixed, "attention.output.dense", "layer_scale1"))
-    hidden = graph.add("Gelu", *expand(value, "norm2", "mlp.fc1"), domain=_FUSED)
-    return graph.add("Add", value, project(hidden, "mlp.fc2", "layer_scale2"))
+    value = graph.add("Add", value, project(mixed, LAYERS["gather"][0], "layer_scale1"))
+    hidden = graph.add("Gelu", *expand(value, "norm2", *LAYERS["widen"]), domain=_FUSED)
+    return graph.add("Add", value, project(hidden, LAYERS["narrow"][0], "layer_scale2"))
