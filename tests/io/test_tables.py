@@ -1,10 +1,12 @@
 import csv
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from muntin.errors import InputError
 from muntin.io.azimuths import azimuth_in
-from muntin.io.tables import Row, read_table, write_table
+from muntin.io.tables import Row, read_table, stream_table, write_table
 
 
 @pytest.mark.parametrize(
@@ -15,6 +17,7 @@ from muntin.io.tables import Row, read_table, write_table
         "Survey, north side\n\nwidth_m\tFILE\n 12.5\ta.jpg\n",
         'file, width_m,\n"a.jpg", "12,5",\n',
         "file,width_m\na.jpg,12.5 m\n",
+        "Survey\rfile,width_m\ra.jpg,12.5\r",
     ],
 )
 def test_tables_as_people_save_them(tmp_path, text):
@@ -45,6 +48,16 @@ def test_text_never_becomes_a_formula(tmp_path):
     with (tmp_path / "a.csv").open() as file:
         assert list(csv.reader(file))[1] == ["'=1+1", "-2.5", "", "'@x"]
     assert read_table(tmp_path / "a.csv", "a")[0].text("a") == "=1+1"
+
+
+@given(st.text("'\"=-+@ \t\r\n,;1.a") | st.text())
+@example("'=a")
+@example("a\rb\r\nc")
+def test_any_text_is_read_back_as_it_was_written(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "any text.csv"
+    rows = [{"a": text, "b": "filled", "c": text}] * 2
+    write_table(path, "abc", rows)
+    assert [row.cells for row in stream_table(path, "abc", trim=False)] == rows
 
 
 def test_a_direction_is_never_read_in_part():

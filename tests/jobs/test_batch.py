@@ -29,7 +29,7 @@ def save_mask(path, window_width=10):
 
 
 def rows(folder):
-    with (folder / "facades.csv").open(encoding="utf-8") as file:
+    with (folder / "facades.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -195,11 +195,14 @@ def test_rows_of_earlier_runs_outlast_a_spreadsheet_and_a_name_like_a_formula(tm
     assert found == [("b.png", "0.1"), ("'=a.png", "0.1")]
 
 
-def test_an_earlier_row_outlasts_odd_spaces_in_its_name(tmp_path):
-    for name in (" no\xa07.png", "b.png"):
+@pytest.mark.parametrize(
+    ("odd", "spelled"), [(" no\xa07", " no\xa07"), ("a\rb", "a\rb"), ("'=a", "''=a")]
+)
+def test_an_earlier_row_outlasts_an_odd_name(tmp_path, odd, spelled):
+    for name in (f"{odd}.png", "b.png"):
         save_mask(tmp_path / name)
         regularize_masks([tmp_path / name], tmp_path / "out")
-    assert [row["file"] for row in rows(tmp_path / "out")] == ["b.png", " no\xa07.png"]
+    assert [row["file"] for row in rows(tmp_path / "out")] == ["b.png", f"{spelled}.png"]
 
 
 def test_no_result_lies_where_another_inputs_export_goes(tmp_path):

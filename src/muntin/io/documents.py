@@ -15,12 +15,13 @@ MAX_BYTES = 2**30
 _Value = TypeVar("_Value")
 
 
-def read_text(path: Path) -> str:
-    """A UTF-8 file's text."""
+def read_text(path: Path, *, newline: str | None = None) -> str:
+    """A UTF-8 file's text. ``newline`` is as for ``open``."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MB.")
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig", newline=newline) as file:
+            return file.read()
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:

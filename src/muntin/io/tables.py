@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
@@ -22,7 +23,7 @@ _EMPTY = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _UNITS = {"m": "m", "m2": "m²", "mm": "mm", "deg": "°"}  # By the last word of a column's name.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def column_key(name: str) -> str:
@@ -72,14 +73,15 @@ def read_table(path: Path, required: Collection[str]) -> list[Row]:
 
 def stream_table(path: Path, required: Collection[str], *, trim: bool = True) -> Iterator[Row]:
     """``read_table``, a row at a time. Without ``trim``, cells keep their spaces."""
-    text = read_text(path)
+    lines = io.StringIO(read_text(path, newline=""), newline="")
     try:
-        separator, header_line, header = _find_header(text, {column_key(n) for n in required})
+        separator, header_line, header = _find_header(lines, {column_key(n) for n in required})
         if not header:
             raise InputError(f"{path} needs a header line with the columns {', '.join(required)}.")
         if repeated := {key for key, count in Counter(header).items() if key and count > 1}:
             raise InputError(f"{path} has the column '{min(repeated)}' twice.")
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=trim)
+        lines.seek(0)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=trim)
         for record in reader:
             cells = [_unquoted(c.replace("\xa0", " ").strip() if trim else c) for c in record]
             if reader.line_num <= header_line or not any(cells):
@@ -104,11 +106,11 @@ def has_columns(path: Path, columns: Collection[str]) -> bool:
 
 def _unquoted(text: str) -> str:
     """Without the apostrophe that ``write_table`` may have added."""
-    return text[1:] if text.startswith("'") and _is_formula(text[1:]) else text
+    return text[1:] if text.startswith("'") and _needs_apostrophe(text) else text
 
 
-def _find_header(text: str, required: set[str]) -> tuple[str, int, list[str]]:
-    for number, line in enumerate(text.split("\n", _TITLE_LINES)[:_TITLE_LINES], start=1):
+def _find_header(lines: Iterable[str], required: set[str]) -> tuple[str, int, list[str]]:
+    for number, line in enumerate(islice(lines, _TITLE_LINES), start=1):
         for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             keys = [column_key(cell) for cell in cells]
@@ -140,7 +142,9 @@ def _write_rows(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str
     writer.writerows([_spelled(row.get(column)) for column in columns] for row in rows)
 
 
-def _is_formula(text: str) -> bool:
+def _needs_apostrophe(text: str) -> bool:
+    """A formula does, and so does text that would be read back as a formula that has one."""
+    text = text.lstrip("'")
     return text.lstrip(" ").startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text)
 
 
@@ -150,5 +154,5 @@ def _spelled(cell: Cell) -> str:
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, str):
-        return f"'{cell}" if _is_formula(cell) else cell
+        return f"'{cell}" if _needs_apostrophe(cell) else cell
     return f"{round(cell, 9):.12g}" if math.isfinite(cell) else ""
