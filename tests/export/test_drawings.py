@@ -5,6 +5,7 @@ import ezdxf
 import pytest
 import shapely
 import svgelements
+from ezdxf.enums import TextEntityAlignment as Alignment
 from pyogrio import raw
 
 from muntin.export.formats import FORMATS
@@ -57,6 +58,19 @@ def test_dxf_draws_each_facade_at_its_own_scale(tmp_path):
     first, second = lines_by_layer(path)["WALL"]
     assert second.length == pytest.approx(44)
     assert not first.intersects(second)
+
+
+def test_ezdxf_reads_each_entity_with_its_facts_and_a_handle_of_its_own(tmp_path):
+    drawing = ezdxf.readfile(dxf(tmp_path, awkward()))
+    space = drawing.modelspace()
+    (oval,) = space.query("ELLIPSE")
+    assert (oval.dxf.center, oval.dxf.major_axis, oval.dxf.ratio) == ((8.5, 5), (0.5, 0), 0.6)
+    (dashed,) = space.query("LWPOLYLINE[linetype=='DASHED']")
+    assert [tag.value for tag in dashed.get_xdata("MUNTIN")] == ["guessed", "inferred"]
+    assert space.query("TEXT")[0].get_placement()[:2] == (Alignment.MIDDLE_CENTER, (1.6, 4.75))
+    handles = {int(entity.dxf.handle, 16) for entity in space}
+    assert len(handles) == len(space)
+    assert max(handles) < int(drawing.header["$HANDSEED"], 16)
 
 
 def test_a_file_name_cannot_break_a_dxf(tmp_path):

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-import shapely
+import numpy as np
 
 from muntin.classes import ID_OF, NAMES
+from muntin.records.geometry import bounds_of
 from muntin.records.openings import slit_open
 from muntin.records.photo_shapes import PhotoShape, photo_shapes
 from muntin.records.result import Result
@@ -32,10 +33,11 @@ def to_bytes(results: Iterable[Result]) -> bytes:
 
 
 def _annotation(shape: PhotoShape) -> dict[str, Any]:
-    left, top, right, bottom = shapely.total_bounds(shape.parts).tolist()
+    rings = [slit_open(part) for part in shape.parts]
+    left, top, right, bottom = bounds_of(np.concatenate(rings).tolist())
     annotation = {
         "category_id": ID_OF[shape.label],
-        "segmentation": [slit_open(part).round(2).ravel().tolist() for part in shape.parts],
+        "segmentation": [ring.round(2).ravel().tolist() for ring in rings],
         "bbox": [round(value, 2) for value in (left, top, right - left, bottom - top)],
         "area": round(sum(part.area for part in shape.parts), 2),
         "iscrowd": 0,

@@ -1,24 +1,19 @@
 """DXF drawings for CAD: y up, a layer for each class, and metres only where there is a scale."""
 
-import io
-import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from ezdxf import units
 from ezdxf.document import Drawing
-from ezdxf.enums import TextEntityAlignment
 from ezdxf.filemanagement import new
-from ezdxf.layouts.layout import Modelspace
 
-from muntin.records.drawing import plain_text
+from muntin.export.dxf_entities import APPLICATION, Entities, Style
 from muntin.records.element import Element
 from muntin.records.facade import Facade
 from muntin.records.geometry import Point, Ring, bounds_of
 from muntin.records.result import Result
 from muntin.records.structure import Structure, structure_of
 
-APPLICATION = "MUNTIN"
 # AutoCAD's colour index and line type.
 _LAYERS = {
     "WALL": (7, "Continuous"),
@@ -37,7 +32,7 @@ _LAYERS = {
 class _Sheet:
     """Where one facade is drawn: its lower left corner lies at (``shift``, 0)."""
 
-    space: Modelspace
+    entities: Entities
     left: float
     bottom: float
     scale: float
@@ -48,23 +43,18 @@ class _Sheet:
         right, up = (x - self.left) * self.scale, (self.bottom - y) * self.scale
         return round(self.shift + right, 6), round(up, 6)
 
-    def ring(self, ring: Ring, style: dict[str, Any]) -> Any:
-        return self.space.add_lwpolyline([self.at(*p) for p in ring], close=True, dxfattribs=style)
+    def ring(self, ring: Ring, style: Style, facts: Iterable[str] = ()) -> None:
+        self.entities.ring([self.at(*point) for point in ring], style, facts)
 
-    def text(self, text: str, place: Point, alignment: str = "MIDDLE_CENTER") -> None:
-        # %% and \U+ start control codes.
-        safe = re.sub(r"%(?=%)", "% ", " ".join(plain_text(text).split())).replace("\\", "/")
-        entity = self.space.add_text(
-            safe[:250], height=self.letters, dxfattribs={"layer": "LABELS"}
-        )
-        entity.set_placement(place, align=TextEntityAlignment[alignment])
+    def label(self, text: str, place: Point, *, centred: bool = True) -> None:
+        self.entities.text(text, place, self.letters, Style("LABELS"), centred=centred)
 
 
 def to_bytes(result: Result) -> bytes:
     """Facades side by side. A drawing in metres leaves out those that have no scale."""
     in_metres = result.main.area_m2 is not None
     drawing = _blank(in_metres)
-    space = drawing.modelspace()
+    entities = Entities(drawing)
     shift = tallest = letters = 0.0
     for facade in result.facades:
         points = facade.outline or tuple(p for e in facade.elements for p in e.polygon)
@@ -74,23 +64,20 @@ def to_bytes(result: Result) -> bytes:
         scale = (facade.metres_per_unit or 1) if in_metres else 1
         width, height = (right - left) * scale, (bottom - top) * scale
         letters = letters or (0.2 if in_metres else max(width, height, 1) / 80)
-        sheet = _Sheet(space, left, bottom, scale, shift, letters)
+        sheet = _Sheet(entities, left, bottom, scale, shift, letters)
         _draw_facade(sheet, facade)
         if in_metres:
-            _draw_dimensions(sheet, width, height)
-        sheet.text(_caption(result, facade, in_metres), (shift, -8 * letters), "LEFT")
+            _draw_dimensions(drawing, sheet, width, height)
+        sheet.label(_caption(result, facade, in_metres), (shift, -8 * letters), centred=False)
         shift, tallest = shift + width + 20 * letters, max(tallest, height)
     if shift:
         drawing.header["$LTSCALE"] = letters
         drawing.set_modelspace_vport(1.3 * max(tallest, shift / 1.5), (shift / 2, tallest / 2))
-    text = io.StringIO()
-    drawing.write(text)
-    return drawing.encode(text.getvalue())
+    return entities.to_bytes()
 
 
 def _blank(in_metres: bool) -> Drawing:
     drawing = new("R2010", units=units.M if in_metres else 0)
-    drawing.appids.add(APPLICATION)
     drawing.linetypes.add("DASHED", [1.5, 1, -0.5])
     drawing.linetypes.add("DASHDOT", [3, 2, -0.5, 0, -0.5])
     for name, (colour, line) in _LAYERS.items():
@@ -111,31 +98,27 @@ def _caption(result: Result, facade: Facade, in_metres: bool) -> str:
 def _draw_facade(sheet: _Sheet, facade: Facade) -> None:
     structure = structure_of(facade)
     if facade.outline:
-        sheet.ring(facade.outline, {"layer": "WALL"})
+        sheet.ring(facade.outline, Style("WALL"))
         _draw_grid(sheet, structure)
     for element in sorted(facade.elements, key=lambda element: element.order):
         _draw_element(sheet, element)
         if name := structure.type_of.get(element.id):
             left, top, right, bottom = element.box
-            sheet.text(name, sheet.at((left + right) / 2, (top + bottom) / 2))
+            sheet.label(name, sheet.at((left + right) / 2, (top + bottom) / 2))
     for ring in facade.hidden:
-        sheet.ring(ring, {"layer": "HIDDEN"})
+        sheet.ring(ring, Style("HIDDEN"))
 
 
 def _draw_element(sheet: _Sheet, element: Element) -> None:
-    style = {"layer": element.kind.upper()}
-    if element.origin == "inferred":
-        style["linetype"] = "DASHED"
+    style = Style(element.kind.upper(), "DASHED" if element.origin == "inferred" else None)
+    facts = element.id, element.origin
     left, top, right, bottom = element.box
-    across, up = (right - left) * sheet.scale / 2, (bottom - top) * sheet.scale / 2
-    if element.shape == "ellipse" and min(across, up) > 1e-6 * max(across, up, 1):
+    radii = (right - left) * sheet.scale / 2, (bottom - top) * sheet.scale / 2
+    if element.shape == "ellipse" and min(radii) > 1e-6 * max(*radii, 1):
         centre = sheet.at((left + right) / 2, (top + bottom) / 2)
-        major, ratio = ((across, 0), up / across) if across >= up else ((0, up), across / up)
-        outline = sheet.space.add_ellipse(centre, major, ratio, dxfattribs=style)
+        sheet.entities.ellipse(centre, radii, style, facts)
     else:
-        outline = sheet.ring(element.polygon, style)
-    facts = " ".join(plain_text(element.id).split())[:250], element.origin
-    outline.set_xdata(APPLICATION, [(1000, fact) for fact in facts])
+        sheet.ring(element.polygon, style, facts)
     for hole in element.holes:
         sheet.ring(hole, style)
 
@@ -143,14 +126,14 @@ def _draw_element(sheet: _Sheet, element: Element) -> None:
 def _draw_grid(sheet: _Sheet, structure: Structure) -> None:
     left, top, right, bottom = bounds_of(structure.facade.outline)
     for y in (floor.bottom for floor in structure.floors[1:]):
-        sheet.space.add_line(sheet.at(left, y), sheet.at(right, y), {"layer": "FLOORS"})
+        sheet.entities.line(sheet.at(left, y), sheet.at(right, y), Style("FLOORS"))
     for x in structure.axes:
-        sheet.space.add_line(sheet.at(x, bottom), sheet.at(x, top), {"layer": "AXES"})
+        sheet.entities.line(sheet.at(x, bottom), sheet.at(x, top), Style("AXES"))
 
 
-def _draw_dimensions(sheet: _Sheet, width: float, height: float) -> None:
+def _draw_dimensions(drawing: Drawing, sheet: _Sheet, width: float, height: float) -> None:
     x, away = sheet.shift, 4 * sheet.letters
     for base, end, angle in (((x, -away), (x + width, 0), 0), ((x - away, 0), (x, height), 90)):
-        sheet.space.add_linear_dim(
+        drawing.modelspace().add_linear_dim(
             base, (x, 0), end, angle=angle, dimstyle=APPLICATION, dxfattribs={"layer": "DIMENSIONS"}
         ).render()

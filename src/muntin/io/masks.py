@@ -1,5 +1,6 @@
 """Masks as people save them: palette, grey, 16-bit, RGB, 0/255 or ``.npy``."""
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from tokenize import TokenError
@@ -24,6 +25,8 @@ _Palette = list[tuple[int, int, int]]
 
 SUFFIXES = frozenset({".png", ".npy", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm"})
 _UNLABELLED_COLOUR = (255, 255, 255)
+_UNUSED_COLOURS = [(128, 128, 128)] * (UNLABELLED - len(COLOURS))
+_PALETTE = np.array([*COLOURS, *_UNUSED_COLOURS, _UNLABELLED_COLOUR], np.uint8).tobytes()
 _OUR_IDS: dict[Value, int] = {each: each for each in (*range(len(NAMES)), UNLABELLED)}
 _OUR_COLOURS: Scheme = dict(zip((*COLOURS, _UNLABELLED_COLOUR), _OUR_IDS.values(), strict=True))
 _BLACK_AND_WHITE: Scheme = {(0, 0, 0): WALL, (255,) * 3: WINDOW, (65535,) * 3: WINDOW}
@@ -125,7 +128,6 @@ def _is_whole(values: NDArray[Any]) -> bool:
 def write_mask(path: Path, mask: Mask) -> None:
     """Write class ids as a palette PNG."""
     image = Image.fromarray(mask)
-    unused = [(128, 128, 128)] * (UNLABELLED - len(COLOURS))
-    image.putpalette(np.array([*COLOURS, *unused, _UNLABELLED_COLOUR], np.uint8).tobytes())
+    image.putpalette(_PALETTE)
     with replacing(path) as draft:
-        image.save(draft, compress_level=1)
+        image.save(draft, compress_level=1, compress_type=zlib.Z_RLE)

@@ -2,38 +2,33 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from statistics import median
 from typing import Literal
 
 from muntin.records.geometry import Box
 
+MIDDLE = attrgetter("middle")
 _SAME_LINE_IOU = 0.5
 
 
-@dataclass(frozen=True, slots=True)
 class Line:
     """Boxes that take up about the same stretch of one axis: a row or a column."""
 
-    start: float
-    end: float
-    boxes: tuple[Box, ...]
+    __slots__ = ("boxes", "end", "length", "middle", "start")
 
-    @property
-    def middle(self) -> float:
-        """Halfway from start to end."""
-        return (self.start + self.end) / 2
-
-    @property
-    def length(self) -> float:
-        """A row's height or a column's width."""
-        return self.end - self.start
+    def __init__(self, start: float, end: float, boxes: Sequence[Box]) -> None:
+        self.start, self.end, self.boxes = start, end, boxes
+        self.middle, self.length = (start + end) / 2, end - start
 
     def overlap(self, start: float, end: float) -> float:
         """The length shared with a stretch; the gap to it if negative."""
         return min(self.end, end) - max(self.start, start)
 
     def share(self, start: float, end: float) -> float:
-        """The overlap with a stretch, over the shorter of the two."""
+        """The overlap with a stretch, over the shorter of the two; 0 if they lie apart."""
+        if end <= self.start or self.end <= start:
+            return 0
         return self.overlap(start, end) / max(min(self.length, end - start), 1e-9)
 
 
@@ -69,11 +64,11 @@ def line_up(boxes: Iterable[Box], axis: Literal[0, 1]) -> list[Line]:
         Line(
             median([box[axis] for box in draft.boxes]),
             median([box[axis + 2] for box in draft.boxes]),
-            tuple(draft.boxes),
+            draft.boxes,
         )
         for draft in drafts
     ]
-    return sorted(lines, key=lambda line: line.middle)
+    return sorted(lines, key=MIDDLE)
 
 
 def strongest(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from html import escape
 
 from muntin.classes import COLOURS, PLANT, WALL
@@ -11,11 +12,12 @@ from muntin.records.geometry import Point, Ring, bounds_of
 
 _LONG_SIDE_PX = 800
 _MM_PER_M = 10  # 1 : 100
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def plain_text(text: str) -> str:
     """Text without the characters that XML forbids."""
-    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
+    return _NOT_IN_XML.sub("\ufffd", text)
 
 
 def draw(facades: Sequence[Facade], title: str = "") -> str:
@@ -94,5 +96,6 @@ def _text(text: str) -> str:
     return escape(plain_text(text))
 
 
+@lru_cache(maxsize=4096)  # Rows and columns repeat their coordinates.
 def _n(number: float) -> str:
     return f"{round(number, 3) + 0:.10g}"

@@ -73,7 +73,7 @@ def _alike(sizes: list[tuple[float, float, str]]) -> list[list[tuple[float, floa
                 members = [
                     i
                     for i in near
-                    if not is_taken[i] and max(abs(places[i][0] - x), abs(places[i][1] - y)) <= 1
+                    if not is_taken[i] and abs(places[i][0] - x) <= 1 and abs(places[i][1] - y) <= 1
                 ] or members
             for index in members:
                 is_taken[index] = True

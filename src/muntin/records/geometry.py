@@ -29,6 +29,8 @@ def bounds_of(ring: Ring) -> Box:
 
 def polygons_of(geometry: BaseGeometry) -> list[shapely.Polygon]:
     """A geometry's parts that have an area, the largest first."""
+    if isinstance(geometry, shapely.Polygon):
+        return [geometry] if geometry.area > 0 else []
     parts = shapely.get_parts(shapely.get_parts(geometry))
     return sorted((part for part in parts if part.area > 0), key=lambda part: -part.area)
 

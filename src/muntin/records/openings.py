@@ -82,7 +82,8 @@ def _rectangle_for(shape: shapely.Polygon) -> shapely.Polygon:
 
 def rings_of(polygon: shapely.Polygon) -> list[Floats]:
     """The outer ring, anticlockwise with y up, then the holes the other way round."""
-    rings = shapely.get_rings(shapely.orient_polygons(polygon))
+    oriented = shapely.orient_polygons(polygon)
+    rings = shapely.get_rings(oriented) if shapely.get_num_interior_rings(oriented) else [oriented]
     return [shapely.get_coordinates(ring)[:-1] for ring in rings]
 
 

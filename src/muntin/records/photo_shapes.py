@@ -41,24 +41,36 @@ def photo_shapes(result: Result) -> Iterator[PhotoShape]:
     """Back to front, for each facade."""
     frame = shapely.box(0, 0, result.width, result.height)
     for facade in result.facades:
-        to_photo = inverse(facade.homography)
         elements = sorted(facade.elements, key=lambda element: element.order)
-        for id_, label, shape, element in (
-            (facade.id, "wall", facade.geometry, None),
-            *((e.id, e.kind, e.geometry, e) for e in elements),
-            (f"{facade.id}-hidden", "plant", to_geometry(facade.hidden), None),
-        ):
-            seen = mapped(shape, to_photo)
-            if seen is not None and (parts := polygons_of(seen & frame)):
+        names = [
+            (facade.id, "wall", None),
+            *((e.id, e.kind, e) for e in elements),
+            (f"{facade.id}-hidden", "plant", None),
+        ]
+        shapes = [facade.geometry, *(e.geometry for e in elements), to_geometry(facade.hidden)]
+        seen = shapely.intersection(_each_mapped(shapes, inverse(facade.homography)), frame)
+        for (id_, label, element), shape in zip(names, seen, strict=True):
+            if shape is not None and (parts := polygons_of(shape)):
                 yield PhotoShape(id_, label, parts, facade, element)
 
 
 def mapped(shape: BaseGeometry, homography: ArrayLike) -> BaseGeometry | None:
     """A shape under a homography; ``None`` if it crosses the horizon."""
-    matrix = np.asarray(homography, float)
-    points = shapely.get_coordinates(shape) @ matrix[:, :2].T + matrix[:, 2]
-    depth = points[:, 2:]
-    if depth.size and not (depth / (depth.flat[np.abs(depth).argmax()] or 1)).min() > _HORIZON:
-        return None
-    moved = shapely.transform(shape, lambda _: points[:, :2] / depth)
-    return moved if moved.is_valid else shapely.make_valid(moved, method="structure")
+    return _each_mapped([shape], homography)[0]
+
+
+def _each_mapped(shapes: list[BaseGeometry], homography: ArrayLike) -> list[BaseGeometry | None]:
+    matrix, moved = np.asarray(homography, float), np.array(shapes, object)
+    points, owners = shapely.get_coordinates(moved, return_index=True)
+    points = points @ matrix[:, :2].T + matrix[:, 2]
+    least, most = np.full(len(moved), np.inf), np.full(len(moved), -np.inf)
+    np.minimum.at(least, owners, points[:, 2])
+    np.maximum.at(most, owners, points[:, 2])
+    # A shape's depths must all have one sign, and none may vanish beside the others.
+    is_seen = (least > _HORIZON * most) | (most < _HORIZON * least)
+    points = points[is_seen[owners]]
+    moved[~is_seen] = None
+    shapely.set_coordinates(moved, points[:, :2] / points[:, 2:])
+    is_broken = is_seen & ~shapely.is_valid(moved)
+    moved[is_broken] = shapely.make_valid(moved[is_broken], method="structure")
+    return list(moved)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from muntin.records.alignment import Line, line_up, strongest, weighted_median
+from muntin.records.alignment import MIDDLE, Line, line_up, strongest, weighted_median
 from muntin.records.geometry import Box
 
 # All in storey heights.
@@ -29,7 +29,7 @@ class Storeys:
         """The row that an opening goes with; ``None`` if it lies between two or spans them."""
         _, top, _, bottom = box
         middle = (top + bottom) / 2
-        below = bisect(self.rows, middle, key=lambda row: row.middle)
+        below = bisect(self.rows, middle, key=MIDDLE)
         near = range(max(below - 2, 0), min(below + 2, len(self.rows)))
         level = [index for index in near if self.rows[index].share(top, bottom) > 0.5]
         if level:

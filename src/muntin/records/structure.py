@@ -1,7 +1,7 @@
 """A facade's floors, bays, window axes and repeated types, worked out from its elements."""
 
 import math
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +10,7 @@ from statistics import median
 
 import shapely
 
-from muntin.records.alignment import Line, line_up, strongest
+from muntin.records.alignment import MIDDLE, Line, line_up, strongest
 from muntin.records.element import Element
 from muntin.records.element_types import ElementType, types_of
 from muntin.records.facade import Facade
@@ -133,13 +133,14 @@ def structure_of(facade: Facade) -> Structure:
 
     axes = _axes(columns, set(members[-1]) if len(members) > 1 else set())
     bays = _bays(axes, left, right)
+    middles = [axis.middle for axis in axes]
     bay_by_axis = [bay.number for bay in bays for _ in bay.axes]
     return Structure(
         facade,
         tuple(Floor(n, upper, lower) for n, (lower, upper) in enumerate(pairwise(levels[::-1]))),
         bays,
         {element.id: floor_of(element, box) for element, box in placed},
-        {element.id: _bay_of(box, axes, bay_by_axis) for element, box in placed},
+        {element.id: _bay_of(box, middles, bay_by_axis) for element, box in placed},
     )
 
 
@@ -160,14 +161,14 @@ def _axes(columns: Sequence[Line], at_street_level: set[Box]) -> list[Line]:
     spacing = min(spacing, 2.5 * median([axis.length for axis in axes] or [0]))
 
     def stands_alone(column: Line) -> bool:
-        index = bisect(axes, column.middle, key=lambda axis: axis.middle)
+        index = bisect(axes, column.middle, key=MIDDLE)
         return all(
             may_follow(axis, column) and abs(axis.middle - column.middle) >= 0.7 * spacing
             for axis in axes[max(index - 1, 0) : index + 1]
         )
 
     lone = [c for c in columns if at_street_level.issuperset(c.boxes) and stands_alone(c)]
-    return sorted(axes + strongest(lone, weight, may_follow), key=lambda axis: axis.middle)
+    return sorted(axes + strongest(lone, weight, may_follow), key=MIDDLE)
 
 
 def _bays(axes: Sequence[Line], left: float, right: float) -> tuple[Bay, ...]:
@@ -186,12 +187,16 @@ def _bays(axes: Sequence[Line], left: float, right: float) -> tuple[Bay, ...]:
     return tuple(Bay(n, *strip, tuple(group)) for n, (strip, group) in enumerate(strips))
 
 
-def _bay_of(box: Box, axes: Sequence[Line], bay_by_axis: Sequence[int]) -> int | None:
+def _bay_of(box: Box, axes: Sequence[float], bay_by_axis: Sequence[int]) -> int | None:
+    """The nearest axis's bay, unless the box covers axes of several among the four around it."""
+    if not axes:
+        return None
     left, _, right, _ = box
     middle = (left + right) / 2
-    index = bisect(axes, middle, key=lambda axis: axis.middle)
-    near = range(max(index - 2, 0), min(index + 2, len(axes)))
-    covered = {bay_by_axis[i] for i in near if left <= axes[i].middle <= right}
-    if len(covered) > 1 or not near:
+    index = bisect(axes, middle)
+    near = max(index - 2, 0), min(index + 2, len(axes))
+    first, end = bisect_left(axes, left, *near), bisect(axes, right, *near)
+    if first < end and bay_by_axis[first] != bay_by_axis[end - 1]:
         return None
-    return bay_by_axis[min(near, key=lambda i: abs(axes[i].middle - middle))]
+    is_left = index == len(axes) or (index > 0 and middle - axes[index - 1] <= axes[index] - middle)
+    return bay_by_axis[index - is_left]
