@@ -175,6 +175,14 @@ def test_one_width_for_many_photos_is_refused_before_anything_is_written(root):
     assert not (root / "out").exists()
 
 
+def test_the_done_event_has_the_commands_notes(root):
+    (root / "in" / "other.png").write_bytes(house())
+    (root / "sizes.csv").write_text("file,building_id\nhouse.png,A\n")
+    options = {"model": "facade.muntin", "table": "sizes.csv"}
+    task = {"id": "a", "type": "facades", "source": "in", "target": "out", "options": options}
+    assert Recorder(task, root).to_the_end()["notes"] == ["The table has no row for other.png."]
+
+
 def test_a_model_is_loaded_once_for_all_tasks(root, monkeypatch):
     loaded, read_model = [], segmenter.read_model
     monkeypatch.setattr(segmenter, "read_model", lambda p: loaded.append(p) or read_model(p))

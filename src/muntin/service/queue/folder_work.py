@@ -148,4 +148,4 @@ def _ending(summary: Summary) -> Ending:
     if set(summary.statuses) == {"error"}:
         raise InputError(f"No input could be used. {summary.problems[0]}")
     figures = {"inputs": summary.statuses.total(), "statuses": dict(summary.statuses)}
-    return Ending([summary.table], figures, summary.problems)
+    return Ending([summary.table], figures, summary.problems, summary.notes)
