@@ -1,6 +1,5 @@
 """The photos in the work folder, each with its result in a folder named by its content."""
 
-import io
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +26,7 @@ from muntin.records.geometry import Point
 from muntin.records.result import Result
 from muntin.service.web.edits import Corners, Edit, carried_over, facts_of
 from muntin.service.web.history import Direction, History
+from muntin.service.web.jpeg import reduced_jpeg
 from muntin.service.web.refusals import UnknownIdError
 from muntin.service.web.transfer import Transfers
 from muntin.service.web.wording import explained
@@ -183,6 +183,4 @@ def _write_pictures(photo: Photo) -> None:
     """Browsers cannot show HEIC or TIFF, and a phone's full size would slow the page."""
     picture = Image.fromarray(read_photo(photo.path, enough_pixels=3_000_000).pixels)
     for size, side in _PICTURE_SIDES.items():
-        picture.thumbnail((side, side))
-        picture.save(content := io.BytesIO(), "JPEG", quality=88)
-        write_atomically(photo.picture_file(size), content.getvalue())
+        write_atomically(photo.picture_file(size), reduced_jpeg(picture, side))

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from PIL import Image
 from pydantic import BaseModel, Field
 
 from muntin.errors import OutputError, UsageError
 from muntin.io.atomic import write_atomically
 from muntin.io.imagery import Mosaic
 from muntin.records.geometry import Box
+from muntin.service.web.jpeg import reduced_jpeg
 from muntin.service.web.registers import checked_register
-from muntin.service.web.scene_pictures import MAX_PICTURE_SIDE, open_mosaic, picture_of, reduced
+from muntin.service.web.scene_pictures import MAX_PICTURE_SIDE, open_mosaic, picture_of
 
 STORED_VIEW = ".scene"
 
@@ -81,7 +83,8 @@ class Scene:
                 mosaic = self.mosaic()
                 whole = (0, 0, mosaic.width, mosaic.height)
                 write_atomically(overview, picture_of(mosaic, whole, MAX_PICTURE_SIDE))
-        return reduced(overview, side)
+        with Image.open(overview) as picture:
+            return reduced_jpeg(picture, side)
 
     def update(self, **changes: Any) -> None:
         """Change and store the view."""

@@ -1,12 +1,10 @@
 """A scene's picture, on the grid that the page draws in."""
 
-import io
 from contextlib import closing
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from muntin.homography import scaling
 from muntin.io.imagery import Mosaic
@@ -29,12 +27,3 @@ def picture_of(mosaic: Mosaic, box: Box, side: int) -> bytes:
     with closing(mosaic):
         picture, _ = mosaic.read(to_grid, (width, height))
     return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes()
-
-
-def reduced(jpeg: Path, side: int) -> bytes:
-    """A stored picture whose longer side has at most ``side`` pixels."""
-    with Image.open(jpeg) as picture:
-        scale = min(side / max(picture.size), 1)
-        width, height = (max(round(each * scale), 1) for each in picture.size)
-        picture.resize((width, height)).save(content := io.BytesIO(), "JPEG", quality=90)
-    return content.getvalue()
