@@ -154,6 +154,41 @@ def test_a_slip_in_a_tables_wkt_is_named(tmp_path):
         read_layer(tmp_path / "a.csv")
 
 
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ('\0"{}",7,b', "line 3 has a NUL byte"),
+        ('"{}",7\0,b', "line 3 has a NUL byte"),
+        ('"{}",7,5,b', "row 3 has more cells"),
+        ('"{}",7,"b', "row 3 has more cells"),
+    ],
+)
+def test_a_slip_in_a_table_loses_no_row_and_shifts_no_cell(tmp_path, row, cause):
+    lines = ["WKT,height,id", '"{}",7,a', row, '"{}",7,c']
+    (tmp_path / "a.csv").write_text("\n".join(line.format(HOUSE.wkt) for line in lines))
+    with pytest.raises(InputError, match=cause):
+        read_layer(tmp_path / "a.csv")
+
+
+def test_a_table_may_have_long_outlines_short_rows_and_spare_separators(tmp_path):
+    long = HOUSE.segmentize(0.005).wkt
+    (tmp_path / "a.csv").write_text(f"id;WKT;note\na;{long};7,5;;\nb;{HOUSE.wkt}\n")
+    assert shapely.area(read_layer(tmp_path / "a.csv").geometries) == pytest.approx([200, 200])
+
+
+@pytest.mark.parametrize(("has_schema", "code"), [(True, "7"), (False, 7)])
+def test_gml_is_read_with_its_schema_and_its_folder_stays_as_it_was(tmp_path, has_schema, code):
+    codes = [np.array(["7"], object)]
+    options = {"geometry_type": "Polygon", "crs": "EPSG:32632"}
+    pyogrio.raw.write(tmp_path / "a.gml", [HOUSE.wkb], codes, ["code"], **options)
+    if not has_schema:
+        (tmp_path / "a.xsd").unlink()
+    before = set(tmp_path.iterdir())
+    found = read_layer(tmp_path / "a.gml")
+    assert (found.geometries.tolist(), found.values("code")) == ([HOUSE], [code])
+    assert set(tmp_path.iterdir()) == before
+
+
 def test_buildings_in_a_small_pictures_pixels_are_not_taken_for_degrees(tmp_path):
     layer = Layer(np.array([shapely.box(10, 10, 30, 40)]), None)
     write_layers(tmp_path / "a.geojson", {"buildings": layer})

@@ -14,10 +14,12 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from muntin.errors import InputError
 from muntin.io.crs import parse_crs
 from muntin.io.documents import suggestion
-from muntin.io.vectors import gdal, geojson, geoparquet, shapefile
+from muntin.io.vectors import gdal, geojson, geoparquet, shapefile, wkt_table
 from muntin.io.vectors.layer import Layer
 
 Kind = Literal["polygon", "line"]
+_GML = (".gml", ".xml")
+_READ_ONLY = "/vsisubfile/0,"  # The whole file, but GDAL cannot write beside it.
 _LARGEST_COORDINATE = 1e12
 _A_BLOCK_IN_DEGREES, _A_CITY_IN_DEGREES = 1e-5, 0.1
 
@@ -41,7 +43,7 @@ def read_layer(
             else:
                 found = _read_with_gdal(path, _choose_layer(path, layer, kind))
     except (DataSourceError, DataLayerError, pa.ArrowException, OSError, UnicodeError) as error:
-        reason = str(error).partition("; It might help")[0]
+        reason = str(error).partition("; It might help")[0].replace(_READ_ONLY, "")
         raise InputError(f"{path} cannot be read as a vector file: {reason}") from None
     if not heights:
         found = replace(found, geometries=shapely.force_2d(found.geometries))
@@ -75,8 +77,15 @@ def _usual_area(layer: Layer) -> float:
     return float(np.median(areas[areas > 0])) if (areas > 0).any() else 0.0
 
 
-def _choose_layer(path: Path, wanted: str | None, kind: Kind) -> str:
-    kinds = {name: shape.lower() for name, shape in pyogrio.list_layers(path) if shape}
+def _source(path: Path) -> Path | str:
+    """GDAL would leave a ``.gfs`` beside GML, and ``list_layers`` takes no option against that."""
+    return f"{_READ_ONLY}{path.absolute()}" if path.suffix.lower() in _GML else path
+
+
+def _choose_layer(path: Path, wanted: str | None, kind: Kind) -> str | None:
+    if wanted is None and path.suffix.lower() == ".geojson":
+        return None  # It has one layer, and listing that would parse the whole file.
+    kinds = {name: shape.lower() for name, shape in pyogrio.list_layers(_source(path)) if shape}
     if wanted is None:
         fitting = [name for name, shape in kinds.items() if kind in shape] or list(kinds)
         if not fitting:
@@ -92,8 +101,8 @@ def _choose_layer(path: Path, wanted: str | None, kind: Kind) -> str:
     raise InputError(f"{path} has no layer '{wanted}', only {names}.{suggestion(wanted, kinds)}")
 
 
-def _read_with_gdal(path: Path, layer: str) -> Layer:
-    about, table = pyogrio.read_arrow(path, layer=layer, return_fids=True)
+def _read_with_gdal(path: Path, layer: str | None) -> Layer:
+    about, table = pyogrio.read_arrow(_source(path), layer=layer, return_fids=True)
     table.validate(full=True)
     # By position: an attribute may have the name of the feature numbers or of the geometries.
     numbers, *fields, shapes = table.columns
@@ -101,7 +110,7 @@ def _read_with_gdal(path: Path, layer: str) -> Layer:
     try:
         geometries = shapely.from_wkb(content, on_invalid="fix")
     except NotImplementedError:  # Cadastres hold arcs, which only this reader turns into lines.
-        content = pyogrio.raw.read(path, layer=layer, columns=[])[2]
+        content = pyogrio.raw.read(_source(path), layer=layer, columns=[])[2]
         geometries = shapely.from_wkb(content, on_invalid="fix")
     names = table.column_names[1:-1]
     columns = {name: field.combine_chunks() for name, field in zip(names, fields, strict=True)}
@@ -115,20 +124,18 @@ def _read_with_gdal(path: Path, layer: str) -> Layer:
     return found
 
 
-def _check_whole(path: Path, layer: str, found: Layer) -> None:
+def _check_whole(path: Path, layer: str | None, found: Layer) -> None:
     suffix = path.suffix.lower()
     if suffix in geojson.SUFFIXES:
         geojson.check_whole(path, shapely.get_num_coordinates(found.geometries))
     elif suffix == ".shp" and (part := shapefile.cut_part(path)):
         raise InputError(f"{part} is cut short. Copy it again.")
-    elif suffix in (".gml", ".xml"):  # The Arrow reader just stops at an error; this one raises.
-        pyogrio.raw.read(path, layer=layer, columns=[])
+    elif suffix in _GML:  # The Arrow reader just stops at an error; this one raises.
+        pyogrio.raw.read(_source(path), layer=layer, columns=[])
     elif suffix == ".dxf" and b"EOF" not in gdal.tail(path):
         raise InputError(f"{path} is cut short. Copy it again.")
-    elif suffix == ".csv":
-        for row, text in enumerate(found.values("WKT") or ()):
-            if text and text.strip() and found.geometries[row] is None:
-                raise InputError(f"{path}, feature {row + 1}: {text[:40]!r} is not valid WKT.")
+    elif suffix in wkt_table.SUFFIXES:
+        wkt_table.check_whole(path, found)
 
 
 def _closed_lines_as_polygons(layer: Layer, path: Path) -> Layer:
