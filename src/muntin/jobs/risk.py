@@ -11,11 +11,11 @@ import numpy as np
 import shapely
 
 from muntin.cores import usable_cores
-from muntin.errors import InputError, UsageError
+from muntin.errors import InputError, OutputError, UsageError
 from muntin.io.atomic import write_atomically
 from muntin.io.folders import held, require_folder
 from muntin.io.tables import write_table
-from muntin.io.vectors import check_output, write_layers
+from muntin.io.vectors import check_output, drafted_layers
 from muntin.progress import Report, silent
 from muntin.tunnel.district.assessment import assess_route
 from muntin.tunnel.district.enrichment import write_city_model
@@ -86,8 +86,13 @@ def assess_project(
         if project.output.city_model:
             write_city_model(drafts / CITY, stock, openings, results)
         report("Writing", 0.8)
-        # Last and in place, since it keeps the layers that its user has added.
-        write_layers(output / PACKAGE, map_layers(stock, openings, results), replaces=LAYER_NAMES)
+        # The last run's files go before the first new one comes, so a kill never mixes two runs.
+        # The page goes first and comes last: where it is, the run is whole.
+        layers = map_layers(stock, openings, results)
+        with drafted_layers(output / PACKAGE, layers, replaces=LAYER_NAMES):
+            _remove_last_run(output)
+        for draft in sorted(drafts.iterdir(), key=lambda file: file.name == PAGE):
+            draft.replace(output / draft.name)
     report("Writing", 1)
     files = [output / name for name in OUTPUTS if name != CITY or project.output.city_model]
     return RiskSummary(files, [each.summary for each in results], problems)
@@ -105,16 +110,22 @@ def _check_outputs(output: Path, inputs: Sequence[Path]) -> None:
 
 @contextmanager
 def _drafting(output: Path) -> Iterator[Path]:
-    """A folder whose files replace the last run's together, so that two runs are never mixed."""
+    """An empty folder for files that are not yet in place."""
     drafts = output / ".draft-risk"
     shutil.rmtree(drafts, ignore_errors=True)  # A killed run's.
     try:
         yield drafts
-        (output / CITY).unlink(missing_ok=True)
-        for draft in list(drafts.iterdir()):
-            draft.replace(output / draft.name)
     finally:
         shutil.rmtree(drafts, ignore_errors=True)
+
+
+def _remove_last_run(output: Path) -> None:
+    """But for the GeoPackage, which is replaced with the layers that its user has added."""
+    for file in (output / name for name in OUTPUTS if name != PACKAGE):
+        try:
+            file.unlink(missing_ok=True)
+        except OSError as error:  # On Windows, a table that is open in a spreadsheet.
+            raise OutputError(f"Cannot replace {file}: {error.strerror}") from None
 
 
 def _write_tables(folder: Path, results: Sequence[RouteResults]) -> None:

@@ -1,5 +1,7 @@
 """A folder holds one whole run, whatever happened to the runs before and beside it."""
 
+import itertools
+import os
 import resource
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -52,6 +54,29 @@ def test_an_interrupted_run_leaves_the_last_one(tmp_path, share):
     with pytest.raises(KeyboardInterrupt):
         assess_project(write_project(tmp_path, tunnel={"route": "B"}), tmp_path / "out", interrupt)
     assert contents(tmp_path / "out") == before
+
+
+def test_a_kill_at_any_point_leaves_files_of_one_run_and_a_page_only_if_all(tmp_path, monkeypatch):
+    out, moments = tmp_path / "out", []
+
+    def watched(change):
+        def call(*arguments, **options):
+            change(*arguments, **options)
+            moments.append({n: (out / n).read_bytes() for n in OUTPUTS if (out / n).exists()})
+
+        return call
+
+    assessed(tmp_path, [HOUSE])
+    old = contents(out)
+    for name in ("replace", "unlink"):
+        monkeypatch.setattr(os, name, watched(getattr(os, name)))
+    assessed(tmp_path, tunnel={"route": "B"})
+    new = contents(out)
+    assert not old.items() & new.items()
+    assert len([files for files, _ in itertools.groupby(moments)]) > len(OUTPUTS)
+    for files in moments:
+        assert files.items() <= old.items() or files.items() <= new.items()
+        assert "risk.html" not in files or len(files) == len(OUTPUTS)
 
 
 @pytest.mark.parametrize("room", [100, 3000, 50_000, 100_000])

@@ -2,12 +2,19 @@
 
 from muntin.io.vectors.layer import Layer
 from muntin.io.vectors.reading import read_buildings, read_layer
-from muntin.io.vectors.writing import SUFFIXES, check_output, files_for, write_layers
+from muntin.io.vectors.writing import (
+    SUFFIXES,
+    check_output,
+    drafted_layers,
+    files_for,
+    write_layers,
+)
 
 __all__ = [
     "SUFFIXES",
     "Layer",
     "check_output",
+    "drafted_layers",
     "files_for",
     "read_buildings",
     "read_layer",

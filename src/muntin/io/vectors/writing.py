@@ -53,6 +53,15 @@ def write_layers(
         replaces: Patterns, such as ``walls_*``, of further layers that Muntin wrote into this
             GeoPackage or DXF file earlier, and that are now out of date.
     """
+    with drafted_layers(path, layers, replaces=replaces) as files:
+        return files
+
+
+@contextmanager
+def drafted_layers(
+    path: Path, layers: Mapping[str, Layer], *, replaces: Sequence[str] = ()
+) -> Iterator[list[Path]]:
+    """``write_layers``, pausing when the files are made and have only to be moved into place."""
 
     def is_stale(name: str) -> bool:
         return any(fnmatch.fnmatchcase(name, pattern) for pattern in replaces)
@@ -70,10 +79,12 @@ def write_layers(
             for file, (name, layer) in zip(files, layers.items(), strict=True):
                 check_output(file)
                 _WRITERS[suffix](drafts / file.name, name, layer)
+        yield files
+        for file in files[1:]:  # Else a kill could leave the last run's beside our first.
+            file.unlink(missing_ok=True)
         move = shapefile.move if suffix == ".shp" else os.replace
         for file in files:
             move(drafts / file.name, file)
-    return files
 
 
 def files_for(path: Path, layers: Iterable[str]) -> list[Path]:
