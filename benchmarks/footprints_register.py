@@ -79,7 +79,7 @@ def run(path, model):
     scene = Scene(mosaic, model)
     answers = {tile: scene.answer(tile) for tile in scene.tiles}.get
     layers = (labelled.buildings(mosaic), scene.buildings(answers, Settings()))
-    shapes = [*(mosaic.on_grid(layer.geometries) for layer in layers), scene.seen(answers)]
+    shapes = [*(mosaic.on_grid(layer.geometries) for layer in layers), scene.seen(answers)[0]]
     chances = functools.partial(mean_chances, answers, scene.tiling, pixel_m=pixel_m)
     return *(mosaic.in_metres(each) for each in shapes), chances
 

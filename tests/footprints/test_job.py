@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 import rasterio
 import shapely
+from PIL import Image
 from shapely import box
+from shapely.affinity import affine_transform
 
 from benchmarks.footprints_synthetic import NORTH, PLACEMENT, SYSTEM, WEST, draw, write_raster
 from muntin.errors import InputError, UsageError
@@ -151,6 +153,65 @@ def test_a_broken_sheet_is_named_and_the_rest_is_done(job, muntin_command):
     assert done.returncode == 1
     assert [name in done.stderr for name in ("broken.tif", "cut.tif")] == [True, True]
     assert len(read_layer(job.output)) == len(ROOFS)
+
+
+def write_sheets(folder, suffix):
+    """Two sheets side by side, each with the roofs; and a register of them all."""
+    folder.mkdir()
+    noise = np.random.default_rng(0).integers(0, 9, (3, 400, 700), np.uint8)
+    bands, known = draw(ROOFS, (700, 400)) + noise, []
+    for name, west in (("good", WEST), ("spoilt", WEST + 350)):
+        path, placement = folder / f"{name}{suffix}", rasterio.Affine(0.5, 0, west, 0, -0.5, NORTH)
+        known += [affine_transform(roof, placement.to_shapely()) for roof in ROOFS]
+        if suffix == ".tif":
+            write_raster(path, bands, placement, compress="deflate", tiled=True)
+            continue
+        Image.fromarray(bands.transpose(1, 2, 0)).save(path, quality=95)
+        path.with_suffix(".wld").write_text(f"0.5\n0\n0\n-0.5\n{west + 0.25}\n{NORTH - 0.25}\n")
+        path.with_suffix(".prj").write_text(parse_crs(SYSTEM).to_wkt())
+    write_layers(folder / "known.gpkg", {"known": Layer(np.array(known), parse_crs(SYSTEM))})
+    return folder / f"spoilt{suffix}"
+
+
+def cut(content):
+    return content[: len(content) // 2]
+
+
+def holed(content):
+    return content[: len(content) // 3] + content[len(content) // 2 :]
+
+
+def blotted(content):
+    return cut(content) + bytes(999) + content[len(cut(content)) + 999 :]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "spoil"),
+    [(".jpg", cut), (".jpg", holed), (".png", cut), (".png", blotted), (".tif", blotted)],
+)
+def test_under_a_damaged_sheet_nothing_counts_as_demolished(job, tmp_path, suffix, spoil):
+    spoilt = write_sheets(tmp_path / "sheets", suffix)
+    spoilt.write_bytes(spoil(spoilt.read_bytes()))
+    inputs = {"inputs": (spoilt.parent,), "known": spoilt.with_name("known.gpkg"), "tile": 256}
+    planned = plan(request := job.model_copy(update=inputs))
+    for part in range(planned.parts):  # As a worker would, whose process the merge does not share.
+        run_part(planned, part)
+    (failure,) = find_footprints(request).failures
+    assert spoilt.name in failure
+    statuses = read_layer(job.output, "register").values("status")
+    assert statuses[: len(ROOFS)] == ["unchanged"] * len(ROOFS)
+    # A GeoTIFF's blocks are stored apart, so most of it is left.
+    assert set(statuses[len(ROOFS) :]) == {"not seen", *["unchanged"] * (suffix == ".tif")}
+
+
+def test_a_damaged_picture_alone_leaves_the_last_result(job, tmp_path):
+    spoilt = write_sheets(tmp_path / "sheets", ".png")
+    find_footprints(request := job.model_copy(update={"inputs": (spoilt,), "tile": 1024}))
+    spoilt.write_bytes(cut(spoilt.read_bytes()))
+    with pytest.raises(InputError, match=spoilt.name):
+        find_footprints(request)
+    assert len(read_layer(job.output)) == len(ROOFS)
+    assert not list(tmp_path.glob(".*"))
 
 
 @pytest.mark.parametrize("suffix", [".gpkg", ".geojson", ".shp", ".parquet", ".dxf"])

@@ -1,9 +1,10 @@
 """What the network says of each tile."""
 
+import json
 import struct
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -22,7 +23,7 @@ _NO_CHANCE = 8  # Of 255. Dropping less than this makes open country cost nothin
 _COARSE = 4
 _COARSELY = np.s_[_COARSE // 2 :: _COARSE, _COARSE // 2 :: _COARSE]
 _MARGINS = {0: 5, 255: 15}  # Each value's least width, in coarse pixels.
-_HEADER = struct.Struct("<5I")  # A checksum, the shape, and the length of ``seen``.
+_HEADER = struct.Struct("<6I")  # A checksum, the shape, and where the content's first parts end.
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,12 @@ class Answer:
 
     Attributes:
         seen: The part of the tile's share that has imagery, on the mosaic's grid.
+        damage: By path, why sheets could not be read here.
         packed: Compressed ``chances_of`` on the network's own grid; empty where there is no roof.
     """
 
     seen: shapely.Geometry
+    damage: dict[str, str] = field(default_factory=dict)
     packed: bytes = b""
     shape: tuple[int, ...] = (0, 0, 0)
 
@@ -48,18 +51,20 @@ class Answer:
     def to_bytes(self) -> bytes:
         """For ``from_bytes``."""
         seen: bytes = self.seen.wkb
-        content = seen + self.packed
-        return _HEADER.pack(zlib.crc32(content), *self.shape, len(seen)) + content
+        described = seen + json.dumps(self.damage).encode()
+        content = described + self.packed
+        return _HEADER.pack(zlib.crc32(content), *self.shape, len(seen), len(described)) + content
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Answer | None":
         """What ``to_bytes`` wrote; ``None`` if it is damaged, as after a power cut."""
         if not (content := stored[_HEADER.size :]):
             return None
-        checksum, *shape, length = _HEADER.unpack_from(stored)
+        checksum, *shape, first, second = _HEADER.unpack_from(stored)
         if checksum != zlib.crc32(content):
             return None
-        return cls(shapely.from_wkb(content[:length]), content[length:], tuple(shape))
+        seen, damage = shapely.from_wkb(content[:first]), json.loads(content[first:second])
+        return cls(seen, damage, content[second:], tuple(shape))
 
 
 Answers = Callable[[Tile], Answer | None]
@@ -70,7 +75,8 @@ def answer_tile(mosaic: Mosaic, model: Model, tiling: Tiling, tile: Tile) -> Ans
     """Run the network on a tile, unless it is empty or of one colour."""
     left, top, right, bottom = tiling.box(tile)
     size = (min(right, mosaic.width) - left, min(bottom, mosaic.height) - top)
-    picture, valid = mosaic.read(homography.scaling(1, 1, left, top), size)
+    damage: dict[str, str] = {}
+    picture, valid = mosaic.read(homography.scaling(1, 1, left, top), size, damage=damage)
     is_seen, chances = _without_margins(picture, valid), None
     if is_seen.any() and cv2.meanStdDev(picture[::3, ::3])[1].any():
         chances = _chances_in(picture, valid, model, tiling.size)
@@ -79,8 +85,8 @@ def answer_tile(mosaic: Mosaic, model: Model, tiling: Tiling, tile: Tile) -> Ans
         is_seen |= roofs[_COARSELY] > 127
     seen = _outlined(is_seen, (left, top), tiling.share(tile))
     if chances is None:
-        return Answer(seen)
-    return Answer(seen, pa.compress(chances, "zstd", asbytes=True), chances.shape)
+        return Answer(seen, damage)
+    return Answer(seen, damage, pa.compress(chances, "zstd", asbytes=True), chances.shape)
 
 
 def _chances_in(

@@ -122,10 +122,16 @@ class Scene:
         layer = Layer(geometries, mosaic.crs, columns).take(areas_m2 >= settings.min_area_m2)
         return replace(layer, columns={"id": np.arange(1, len(layer) + 1), **layer.columns})
 
-    def seen(self, answers: Answers) -> Geometries:
-        """Pieces, on the grid, that together are the imagery within the area."""
-        pieces = np.array([answer.seen for tile in self.tiles if (answer := answers(tile))], object)
-        return pieces if self._area is None else shapely.intersection(pieces, self._area)
+    def seen(self, answers: Answers) -> tuple[Geometries, list[str]]:
+        """Pieces, on the grid, that together are the imagery within the area; and its failures."""
+        pieces, damage = np.empty(len(self.tiles), object), {}
+        for row, answer in enumerate(map(answers, self.tiles)):
+            if answer:
+                pieces[row] = answer.seen
+                damage.update(answer.damage)
+        if self._area is not None:
+            pieces = shapely.intersection(pieces, self._area)
+        return pieces[shapely.is_geometry(pieces)], [*self.mosaic.failures, *damage.values()]
 
     def unsure(self, answers: Answers) -> Layer:
         """The fifth of the tiles where the model is least sure what is roof, the worst first."""

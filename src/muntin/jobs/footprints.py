@@ -178,14 +178,18 @@ def _merged(job: Plan, report: Report) -> Summary:
         for part in range(job.parts):
             run_part(job, part, functools.partial(report_part, part))
         metadata = _metadata(job)
+    seen, failures = scene.seen(answers)
+    area_km2 = float(shapely.area(seen).sum()) * mosaic.pixel_m**2 / 1e6
+    if failures and not area_km2:  # An empty file would replace the last result.
+        shutil.rmtree(job.folder, ignore_errors=True)
+        raise InputError(failures[-1])
     buildings = scene.buildings(answers, request.settings, job.workers, report)
     layers, notes = {"buildings": replace(buildings, metadata=metadata)}, _notes(job)
-    area_km2 = float(shapely.area(scene.seen(answers)).sum()) * mosaic.pixel_m**2 / 1e6
     statuses = Counter[str]()
     if request.known:
         report("Comparing with the register", 0)
         known = _polygons_of(request.known, request.known_layer, mosaic)
-        compared = with_register(layers["buildings"], known, scene, answers, request.settings)
+        compared = with_register(layers["buildings"], known, scene, answers, seen, request.settings)
         layers = {"buildings": compared.buildings, "register": compared.register}
         statuses, notes = compared.statuses, notes + compared.notes
         report("Comparing with the register", 1)
@@ -194,7 +198,7 @@ def _merged(job: Plan, report: Report) -> Summary:
     files = write_layers(request.output, layers, replaces=["register"])
     if request.unsure:
         files += write_layers(request.unsure, {"unsure": scene.unsure(answers)})
-    return Summary(files, len(buildings), area_km2, dict(statuses), mosaic.failures, notes)
+    return Summary(files, len(buildings), area_km2, dict(statuses), failures, notes)
 
 
 def find_footprints(
@@ -213,9 +217,8 @@ def buildings_in(
         inputs = tuple(map(Path, scenes))
         request = Request(inputs=inputs, output=output, model=str(model), resolution_m=resolution_m)
         job = plan(request)
-        if failures := job.scene.mosaic.failures:
+        if failures := job.scene.mosaic.failures or merge(job).failures:
             raise InputError(failures[0])
-        merge(job)
         layer = read_layer(output)
     ids, *more = (
         layer.values(name) or [] for name in ("id", "area_m2", "confidence", "class", "shape")

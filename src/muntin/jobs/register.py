@@ -32,9 +32,14 @@ class Compared:
 
 
 def with_register(
-    buildings: Layer, known: Layer, scene: Scene, answers: Answers, settings: Settings
+    buildings: Layer,
+    known: Layer,
+    scene: Scene,
+    answers: Answers,
+    seen: Geometries,
+    settings: Settings,
 ) -> Compared:
-    """Compare two layers in the system of the scene's mosaic."""
+    """Compare two layers in the system of the scene's mosaic. ``seen`` is on its grid."""
     mosaic = scene.mosaic
 
     def in_metres(on_grid: Geometries) -> Geometries:
@@ -43,7 +48,7 @@ def with_register(
     result = compare(
         in_metres(mosaic.on_grid(known.geometries)),
         in_metres(mosaic.on_grid(buildings.geometries)),
-        in_metres(scene.seen(answers)),
+        in_metres(seen),
         functools.partial(mean_chances, answers, scene.tiling, pixel_m=mosaic.pixel_m),
         min_area_m2=settings.min_area_m2,
     )

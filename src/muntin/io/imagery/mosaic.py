@@ -137,10 +137,13 @@ class Mosaic:
             )
         return exposures
 
-    def read(self, to_grid: Floats, size: tuple[int, int]) -> tuple[Picture, Bools]:
+    def read(
+        self, to_grid: Floats, size: tuple[int, int], *, damage: dict[str, str] | None = None
+    ) -> tuple[Picture, Bools]:
         """A (width, height) picture whose pixel edges ``to_grid`` maps, and where it is valid.
 
-        It is black where it is not valid.
+        It is black where it is not valid. A sheet that cannot be read there raises an error, or
+        is passed over if there is a ``damage`` to note that in, by the sheet's path.
         """
         corners = _affine(to_grid, homography.corners_of(0, 0, *size))
         picture = np.zeros((size[1], size[0], self._band_count), np.uint8)
@@ -152,7 +155,13 @@ class Mosaic:
             box = _box_around(sheet, _affine(to_sheet, homography.corners_of(0, 0, *size)), step)
             if box[0] >= box[2] or box[1] >= box[3]:
                 continue
-            values, known = self._read_sheet(sheet, box, step)
+            try:
+                values, known = self._read_sheet(sheet, box, step)
+            except InputError as error:
+                if damage is None:
+                    raise
+                damage[str(sheet.path)] = str(error)
+                continue
             if not known.any():
                 continue
             scale = np.divide((box[2] - box[0], box[3] - box[1]), known.shape[::-1])
@@ -202,7 +211,10 @@ class Mosaic:
                 for left in _spread(sheet.width, wanted):
                     right, bottom = left + _SAMPLE_SIDE, top + _SAMPLE_SIDE
                     box = (left, top, min(right, sheet.width), min(bottom, sheet.height))
-                    values, known = self._read_sheet(sheet, box, 1)
+                    try:
+                        values, known = self._read_sheet(sheet, box, 1)
+                    except InputError:  # ``read`` reports it, if the place is wanted.
+                        continue
                     values = values[:, ::3, ::3][:, known[::3, ::3]]
                     values = values[:, values.any(axis=0)]  # Black margins often go undeclared.
                     if values.size and np.ptp(values, axis=1).any():
@@ -270,6 +282,9 @@ def _resample(
     method = cv2.INTER_CUBIC if np.hypot(*to_source[:2, :2]).max() < 0.95 else cv2.INTER_LINEAR
     flags = cv2.WARP_INVERSE_MAP
     seen = cv2.warpAffine(source, by_centres, size, None, flags | method, cv2.BORDER_REPLICATE)
+    corners = _affine(to_source, homography.corners_of(0, 0, *size))
+    if known.all() and corners.min() >= 0 and (corners <= known.shape[::-1]).all():
+        return seen, np.ones(size[::-1], bool)
     is_seen = cv2.warpAffine(
         known.view(np.uint8), by_centres, size, None, flags | cv2.INTER_NEAREST
     )

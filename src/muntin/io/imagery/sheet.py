@@ -1,5 +1,6 @@
 """One raster file: where it lies, and its pixels."""
 
+import functools
 import math
 import warnings
 from collections.abc import Iterator, Sequence
@@ -27,7 +28,13 @@ from muntin.io.imagery.bands import RGB, mixture, name_bands
 
 _SELF_CONTAINED = ["GTiff", "JPEG", "PNG", "JP2OpenJPEG", "WEBP"]
 _RASTER_SIDECARS = (".ovr", ".msk", ".aux")  # GDAL opens these with any driver.
-_CACHE_BYTES = 256 << 20  # GDAL's default is a share of the machine's memory.
+_STREAMS = ("JPEG", "PNG")  # Damage spoils all rows after it, and may show only at the last.
+_GDAL_SETTINGS = {
+    "GDAL_CACHEMAX": 256 << 20,  # The default is a share of the machine's memory.
+    # By default, both of these readers make up the pixels that they cannot decode.
+    "GDAL_ERROR_ON_LIBJPEG_WARNING": True,
+    "GDAL_PNG_WHOLE_IMAGE_OPTIM": False,
+}
 
 
 class Sheet:
@@ -66,8 +73,9 @@ class Sheet:
             self._palette = _palette(dataset, wanted) if self.bands[0] == "palette" else None
             flags = dataset.mask_flag_enums[0]
             self._has_mask = MaskFlags.all_valid not in flags and MaskFlags.alpha not in flags
+            self._is_stream = dataset.driver in _STREAMS
             if dataset.driver == "GTiff":  # Notice a broken download now. Others would read it all.
-                dataset.read(window=Window(self.width - 1, self.height - 1, 1, 1))
+                self._read_last_pixel()
         self.close()
 
     @property
@@ -80,6 +88,8 @@ class Sheet:
 
         About ``step`` × ``step`` pixels are averaged into one.
         """
+        if self._is_stream and self._damage:
+            raise InputError(self._damage)
         window = Window(box[0], box[1], box[2] - box[0], box[3] - box[1])
         shape = (math.ceil(window.height / step), math.ceil(window.width / step))
         numbers = sorted({number for weights in self._mixture for number in weights})
@@ -111,17 +121,29 @@ class Sheet:
             self._dataset.close()
             self._dataset = None
 
+    @functools.cached_property
+    def _damage(self) -> str | None:
+        try:
+            self._read_last_pixel()
+        except InputError as error:
+            return str(error)
+        return None
+
+    def _read_last_pixel(self) -> None:
+        with self._opened() as dataset:
+            dataset.read(window=Window(self.width - 1, self.height - 1, 1, 1))
+
     @contextmanager
     def _opened(self) -> Iterator[Any]:
         try:
-            with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
+            with rasterio.Env(**_GDAL_SETTINGS):
                 if self._dataset is None:
                     with warnings.catch_warnings():
                         warnings.simplefilter("ignore", NotGeoreferencedWarning)
                         self._dataset = DatasetReader(str(self.path.absolute()), self._drivers)
                 yield self._dataset
         except (RasterioError, UnicodeError) as error:
-            reason = error.__cause__ or error
+            reason = str(error.__cause__ or error).partition(" (this error can be turned")[0]
             raise InputError(f"{self.path} cannot be read as a raster: {reason}") from None
 
 
