@@ -1,4 +1,5 @@
 import cmath
+import itertools
 import json
 import math
 import subprocess
@@ -145,6 +146,21 @@ def test_a_parallel_wall_is_bent_only_while_the_face_passes():
     assert worst.category == 1
 
 
+def test_open_faces_take_the_worst_of_every_order_of_the_drives():
+    wall = WALL | {"start": (2, 0), "end": (2, 20)}
+    tunnels = [TUNNEL | {"origin": (x, 0), "z0": z0} for x, z0 in ((0, 18), (14, 22), (-9, 26))]
+    worst = 0
+    for driven in tunnels:
+        i = driven["K"] * driven["z0"]
+        faces = np.linspace(-3 * i, 20 + 3 * i, math.ceil((20 + 6 * i) / (i / 4)) + 1)
+        first, second = (each for each in tunnels if each is not driven)
+        for built, face in itertools.product([[], [first], [second], [first, second]], faces):
+            stage = {"tunnels": [driven | {"face": float(face)}, *built], "wall": wall}
+            worst = max(worst, assess_wall(stage).eps_max)
+    found = assess_wall({"tunnels": [each | {"face": "worst"} for each in tunnels], "wall": wall})
+    assert found.eps_max == pytest.approx(worst, rel=1e-9)
+
+
 def test_a_wall_beyond_the_cutoff_has_no_segments():
     beyond = assess_wall(case(wall={"start": (30, 0), "end": (40, 0)}, cutoff_i=2.5))
     assert (beyond.segments, beyond.category, beyond.stage1_negligible) == ((), 0, True)
@@ -160,6 +176,8 @@ def test_a_wall_beyond_the_cutoff_has_no_segments():
         (case(wall={"end": (6500, 0)}), "in metres"),
         (case(cutof_i=2.5), "Did you mean 'cutoff_i'"),
         (case({"z0": math.nan}), "tunnels.0.z0"),
+        (case() | {"tunnels": [TUNNEL | {"face": "worst"}] * 5}, "all but 4 tunnels a face"),
+        (case(wall={"end": (0, 1500)}) | {"tunnels": [TUNNEL | {"face": "worst"}] * 4}, "too long"),
         ([], "valid dictionary"),
     ],
 )

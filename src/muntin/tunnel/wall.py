@@ -1,5 +1,6 @@
 """One wall over straight tunnels: Rankin's screening and the limiting tensile strain method."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,10 +13,11 @@ from muntin.errors import InputError
 from muntin.io.documents import checked
 from muntin.tunnel import beam
 from muntin.tunnel.case import Case, Method
-from muntin.tunnel.ground import Trough, movement
+from muntin.tunnel.ground import Movement, Trough, movement
+from muntin.tunnel.roots import Scan, root
 
 _SAMPLES_PER_I = 50  # Brackets the roots.
-_MAX_SAMPLES = 20_000_000  # About a minute.
+_MAX_SAMPLES = 20_000_000  # Under a minute.
 
 
 @dataclass(frozen=True)
@@ -105,22 +107,25 @@ def assess_wall(case: Case | Mapping[str, Any]) -> WallAssessment:
     length = case.wall.length
     settlement = slope = 0.0
     trials = []
-    stages = list(_stages(case))
+    stages = list(dict.fromkeys(_stages(case)))
     cells = math.ceil(length / min(trough.i for trough in stages[0]) * _SAMPLES_PER_I)
     if len(stages) * cells * len(case.tunnels) > _MAX_SAMPLES:
         raise InputError(
             f"The wall is too long for {len(stages):,} stages of the drives. "
             "Shorten it, or give more tunnels a face: a chainage, or null."
         )
+    scan = Scan(length, cells)
     for troughs in stages:
-        scan = _Scan(troughs, length, cells)
-        peaks, inflections = scan.roots("slope"), scan.roots("curvature")
-        settlement = max(settlement, *(movement(troughs, s).w for s in (0, *peaks, length)))
-        slope = max(slope, *(abs(movement(troughs, s).slope) for s in (0, *inflections, length)))
+        begun = [trough for trough in troughs if not trough.is_unbuilt]
+        # Segments share their ends, and the cut-offs share most segments.
+        at = functools.cache(functools.partial(movement, begun))
+        segment = functools.cache(functools.partial(_segment, case, at))
+        peaks, inflections = scan.peaks_and_inflections(begun)
+        settlement = max(settlement, *(at(s).w for s in (0, *peaks, length)))
+        slope = max(slope, *(abs(at(s).slope) for s in (0, *inflections, length)))
         for cutoff in cutoffs_of(case.options):
-            ends = _segment_ends(troughs, cutoff, length, inflections)
-            segments = tuple(_segment(case, troughs, *pair) for pair in itertools.pairwise(ends))
-            trials.append((segments, troughs, cutoff))
+            pairs = itertools.pairwise(_segment_ends(begun, cutoff, length, inflections))
+            trials.append((tuple(itertools.starmap(segment, pairs)), troughs, cutoff))
     segments, troughs, cutoff = max(trials, key=lambda trial: _largest_strain(trial[0]))
     return WallAssessment(case, troughs, cutoff, settlement, slope, segments)
 
@@ -145,34 +150,9 @@ def _stages(case: Case) -> Iterator[tuple[Trough, ...]]:
         choices = [[each] for each in troughs]
         for other in unplaced:
             choices[other].append(troughs[other].with_face(-math.inf))
-        choices[driven] = [trough.with_face(face) for face in faces]
-        yield from itertools.product(*choices)
-
-
-class _Scan:
-    """The movement at close intervals along a wall."""
-
-    def __init__(self, troughs: Sequence[Trough], length: float, cells: int) -> None:
-        places = (length * step / cells for step in range(cells + 1))
-        self.troughs = troughs
-        self.samples = [(s, movement(troughs, s)) for s in places]
-
-    def roots(self, quantity: str) -> list[float]:
-        signs = [(s, value > 0) for s, at in self.samples if (value := getattr(at, quantity))]
-        return [
-            _root(lambda s: getattr(movement(self.troughs, s), quantity), before, after)
-            for (before, was), (after, now) in itertools.pairwise(signs)
-            if was != now
-        ]
-
-
-def _root(function: Callable[[float], float], low: float, high: float) -> float:
-    # Bisection: importing SciPy would take longer than all the rest of `muntin wall`.
-    is_positive = function(low) > 0
-    while high - low > max(1e-10, 1e-14 * high):
-        middle = (low + high) / 2
-        low, high = (middle, high) if (function(middle) > 0) == is_positive else (low, middle)
-    return (low + high) / 2
+        for face in faces:
+            choices[driven] = [trough.with_face(face)]
+            yield from itertools.product(*choices)
 
 
 def _segment_ends(
@@ -180,7 +160,7 @@ def _segment_ends(
 ) -> list[float]:
     first, last = 0.0, length
     if cutoff is not None:
-        spans = (trough.within(cutoff) for trough in troughs if not trough.is_unbuilt)
+        spans = (trough.within(cutoff) for trough in troughs)
         limits = [limit for span in spans if span for limit in span]
         first = max(first, min(limits, default=length))
         last = min(last, max(limits, default=0.0))
@@ -190,12 +170,12 @@ def _segment_ends(
     return [first, *(s for s in inflections if first + margin < s < last - margin), last]
 
 
-def _segment(case: Case, troughs: Sequence[Trough], first: float, last: float) -> Segment:
+def _segment(case: Case, at: Callable[[float], Movement], first: float, last: float) -> Segment:
     length, options = last - first, case.options
-    start, end = movement(troughs, first), movement(troughs, last)
+    start, end = at(first), at(last)
     chord = (end.w - start.w) / length
-    farthest = _root(lambda s: movement(troughs, s).slope - chord, first, last)
-    gap = movement(troughs, farthest).w - start.w - chord * (farthest - first)
+    farthest = root(lambda s: at(s).slope - chord, first, last)
+    gap = at(farthest).w - start.w - chord * (farthest - first)
     is_flat = abs(gap) < beam.FLAT_M
     eps_h = (end.u - start.u) / length
     f = _stiffness_factor(case)

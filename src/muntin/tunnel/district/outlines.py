@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array, csgraph
 
 from muntin.arrays import Bools, Floats, Ints
 from muntin.compiled import compiled
+from muntin.footprints.groups import clusters
 from muntin.io.crs import Geometries
 
 STRAIGHT_M = 0.25
@@ -137,9 +137,7 @@ def _stray(points: Floats, start: int, end: int, first: int, last: int) -> float
 
 def frontages(outlines: Geometries, walls: Walls, wanted: Bools) -> Frontages:
     """Join touching buildings into blocks, and find the ``wanted`` buildings' place in them."""
-    first, second = shapely.STRtree(outlines).query(outlines, "dwithin", TOUCHING_M)
-    touching = coo_array((np.ones(len(first), bool), (first, second)), (len(outlines),) * 2)
-    _, block_of = csgraph.connected_components(touching, directed=False)
+    block_of = clusters(outlines, TOUCHING_M)
     is_joined = (np.bincount(block_of) > 1) & (np.bincount(block_of, wanted) > 0)
     members = np.flatnonzero(is_joined[block_of])
     members = members[np.argsort(block_of[members], kind="stable")]

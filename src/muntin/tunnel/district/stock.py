@@ -11,6 +11,7 @@ import shapely
 
 from muntin.arrays import Bools, Floats
 from muntin.errors import InputError
+from muntin.footprints.squaring import repaired
 from muntin.io.cells import cell_number
 from muntin.io.city import EAVES_COLUMN, CityModel, read_city_model
 from muntin.io.crs import Geometries, ground_crs, reproject
@@ -117,9 +118,7 @@ def load_stock(project: Project, folder: Path) -> Stock:
 
 
 def _usable(outlines: Geometries, obstacles: dict[int, str]) -> Geometries:
-    is_odd = ~(shapely.is_valid(outlines) & np.isin(shapely.get_type_id(outlines), (3, 6)))
-    repaired = shapely.make_valid(outlines[is_odd], method="structure", keep_collapsed=False)
-    outlines[is_odd] = shapely.buffer(repaired, 0)
+    outlines = repaired(outlines)
     left, bottom, right, top = shapely.bounds(outlines).T
     for problem, is_wrong in {
         "it has no outline with an area": ~(shapely.area(outlines) >= _MIN_AREA_M2),

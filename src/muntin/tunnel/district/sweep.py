@@ -143,6 +143,11 @@ def _sweep_walls(
                 wall, steps, near[bounds[bore] : bounds[bore + 1]], rules.cutoff_i
             )
             present |= (bounds[bore + 1] > bounds[bore]) << bore
+        finished = np.zeros((bores, cells + 1, COLUMNS))
+        if present & (present - 1):  # More than one bore is near.
+            for bore in range(bores):
+                for step in near[bounds[bore] : bounds[bore + 1]]:
+                    add_step(finished[bore], bowls, step, line, wall["foundation"], cell_m)
 
         for stage in range(bores << (bores + 1)):
             bore, others, backward = stage >> (bores + 1), stage >> 1 & (1 << bores) - 1, stage & 1
@@ -155,8 +160,7 @@ def _sweep_walls(
                 if built >> other & 1:
                     low, high = min(low, spans[other, 0]), max(high, spans[other, 1])
                 if others >> other & 1:
-                    for index in range(bounds[other], bounds[other + 1]):
-                        add_step(profile, bowls, near[index], line, wall["foundation"], cell_m)
+                    profile += finished[other]
             cut = (max(low / cell_m, 0.0), min(high / cell_m, float(cells)))
             count = bounds[bore + 1] - bounds[bore]
             for index in range(count):
@@ -165,6 +169,8 @@ def _sweep_walls(
                 is_finished = index == count - 1
                 if not (is_finished or is_passing(wall, steps, step, FACE_MARGIN_I)):
                     continue
+                if is_finished and others >> bore:
+                    continue  # The same finished bores come again, with the last of them driven.
                 before = finding["strain"]
                 _assess(profile, ends, noise, cut, wall, heights, factors, rules, worst, finding)
                 if finding["strain"] > before:
