@@ -52,7 +52,16 @@ def in_the_open(picture: Picture, is_background: Bools, rng: np.random.Generator
     far = rng.choice([plinth, 120]) * rng.uniform(0.7, 1.3) + rng.normal(0, 5, 3)
     near = far * rng.uniform(0.6, 1.2)
     tones = np.vstack([np.linspace(zenith, haze, foot), np.linspace(far, near, rows - foot)])
-    patches = rng.normal(0, rng.uniform(0, 7), (int(2 ** rng.uniform(2, 7)),) * 2)
-    backdrop = tones[:, None] + cv2.resize(patches, (columns, rows))[..., None]
-    backdrop += rng.standard_normal((rows, columns, 1), np.float32) * rng.uniform(0, 4)
-    return np.where(is_background[..., None], backdrop.clip(0, 255).astype(np.uint8), picture)
+    backdrop = cv2.resize(tones[:, None].clip(0, 255).astype(np.uint8), (columns, rows))
+    # A network would find a hard seam or a change of grain, and learn nothing about the ground.
+    share = cv2.GaussianBlur(is_background.astype(np.float32), (0, 0), rng.uniform(0.6, 1.5))
+    joined = cv2.blendLinear(backdrop, picture, share, 1 - share)
+    return _mottled(np.asarray(cv2.GaussianBlur(joined, (0, 0), rng.uniform(0.2, 0.8))), rng)
+
+
+def _mottled(picture: Picture, rng: np.random.Generator) -> Picture:
+    gain = np.ones(picture.shape[:2], np.float32)
+    for cells in (2 ** rng.uniform((2, 4, 7), (4, 7, 9))).astype(int):
+        stains = rng.standard_normal((cells, cells), np.float32) * rng.uniform(0, 0.03)
+        gain += cv2.resize(stains, picture.shape[1::-1])
+    return np.asarray(cv2.multiply(picture, cv2.merge([gain] * 3), dtype=cv2.CV_8U), np.uint8)

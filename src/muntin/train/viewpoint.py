@@ -15,7 +15,7 @@ from muntin.train.augment import in_the_open, recode, relight
 from muntin.train.task import UNKNOWN, Example
 
 _BORDERS = (cv2.BORDER_CONSTANT, cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT)
-_ALONE_SHARE = 0.6  # Of whole views. The sets hold few free-standing houses.
+_ALONE_SHARE = 0.35  # Of whole views. The sets hold few free-standing houses.
 _ROUND_OF_VIEWS = 7
 _WHOLE_VIEWS = 3  # The rest of a round show a part, which costs a backbone half as much.
 
@@ -62,7 +62,7 @@ class Viewpoint:
         allowed = homography.warp(allowed, to_view, size, smooth=False, fill=allowed_outside)
         flags = homography.warp(flags, to_view, size, smooth=False, fill=flags_outside)
         if self._is_alone:
-            picture = in_the_open(picture, allowed == 1 << BACKGROUND, rng)
+            picture = recode(in_the_open(picture, allowed == 1 << BACKGROUND, rng), rng)
         return Example(picture, allowed, flags)
 
     def _from(self, shape: tuple[int, ...]) -> Floats:
