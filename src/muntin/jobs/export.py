@@ -78,20 +78,19 @@ def _export(
     named = {path.resolve() for path in inputs}
     taken: set[str] = set()
     paths = []
-    for stored in stored_results([*edited, *others], summary.problems, report):
-        name = stored.path.relative_to(output).with_suffix("") if stored.path in edited else None
-        stem = output / unique_name((name or stored.name).as_posix(), taken)
-        photo = options.photos and options.photos / stored.result.file
+    folders = [given for given in others if given.is_dir()]
+    for path, result in stored_results([*edited, *others], summary.problems, report):
+        top = output if path in edited else next(filter(path.is_relative_to, folders), path.parent)
+        stem = output / unique_name(path.relative_to(top).with_suffix("").as_posix(), taken)
+        photo = options.photos and options.photos / result.file
         summary.add(
-            write_exports(
-                stored.result, stem, single, photo=photo, depth_m=options.depth_m, inputs=named
-            )
+            write_exports(result, stem, single, photo=photo, depth_m=options.depth_m, inputs=named)
         )
-        review = stored.path.with_suffix(_LABELME.suffix)
-        if _LABELME not in single and holds_other_work(review, stored.result):
+        review = path.with_suffix(_LABELME.suffix)
+        if _LABELME not in single and holds_other_work(review, result):
             summary.notes.append(f"To use the corrections in {review}, name that file.")
-        buildings.add(stored.path, stored.result)
-        paths.append(stored.path)
+        buildings.add(path, result)
+        paths.append(path)
     if not (paths or summary.problems):
         raise InputError("Found no result. Run muntin facade or muntin regularize first.")
     for each in merged if paths else ():

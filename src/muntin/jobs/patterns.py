@@ -117,13 +117,12 @@ def _read(
     inputs: Sequence[Path], summary: PatternSummary, report: Report
 ) -> tuple[list[_Entry], Floats, Floats]:
     entries, traits, vectors = [], [], []
-    for stored in stored_results(inputs, summary.problems, report):
-        result = stored.result
+    for path, result in stored_results(inputs, summary.problems, report):
         for number, facade in enumerate(result.facades or [result.main]):
             if (layout := layout_of(facade)) is None:
                 summary.skipped += 1
                 continue
-            entries.append(_Entry(stored.path, result.file, facade.id, number))
+            entries.append(_Entry(path, result.file, facade.id, number))
             traits.append(np.array([layout.traits[name] for name in TRAITS]))
             vectors.append(layout.vector)
     if not entries:

@@ -1,7 +1,6 @@
 """Walk through stored results one at a time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from muntin.errors import UsageError
@@ -10,26 +9,15 @@ from muntin.progress import Report, silent
 from muntin.records.result import Result
 
 
-@dataclass(frozen=True)
-class Stored:
-    """A result, its file, and its name without ``.json`` below the folder that was given."""
-
-    path: Path
-    name: Path
-    result: Result
-
-
 def stored_results(
     inputs: Sequence[Path], problems: list[str], report: Report = silent
-) -> Iterator[Stored]:
+) -> Iterator[tuple[Path, Result]]:
     """Each named file and each result in the named folders, once. Failures go to ``problems``."""
     if missing := [given for given in inputs if not given.exists()]:
         raise UsageError(f"{missing[0]} does not exist.")
-    folders = [given for given in inputs if given.is_dir()]
     for path, result in read_results(inputs, report):
         if isinstance(result, Result):
-            folder = next(filter(path.is_relative_to, folders), path.parent)
-            yield Stored(path, path.relative_to(folder).with_suffix(""), result)
+            yield path, result
         elif path.suffix.casefold() == ".json":
             problems.append(str(result))
         else:
