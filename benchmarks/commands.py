@@ -2,10 +2,13 @@
 
 python -m benchmarks.commands [NAME...]
 
-The inputs are generated, and no model or setting was tuned on them.
+The inputs are generated, and no model or setting was tuned on them. The last columns set the
+processor time that each further input costs beside a baseline's, on the usual input. These need
+`pip install buildingregulariser`, and for the paper's pipeline the masks in MUNTIN_DATA.
 """
 
 import json
+import resource
 import shutil
 import sys
 import tempfile
@@ -17,14 +20,18 @@ import shapely
 from PIL import Image
 
 import muntin
+from benchmarks import baselines
 from benchmarks.common import best_seconds, command, print_table
 from benchmarks.footprints_synthetic import NORTH, SYSTEM, WEST, write_raster
 from benchmarks.layouts import FAMILIES, as_result, disturbed, drawn
+from benchmarks.literal_boxes import literal_regularize
 from benchmarks.tunnel_speed import write_town
 from examples import footprints_town
 from examples.draw_facade import draw_house, photograph
+from muntin.facade.segmenter import load_segmenter
 from muntin.io.masks import write_mask
 from muntin.io.results import write_result
+from tests.tunnel import oracle
 
 KINDS = 10  # Further inputs are copies; Muntin keeps nothing from one input for the next.
 TUNNEL = {"origin": [0, 0], "heading_deg": 0, "z0": 18, "D": 8, "VL": 0.015, "K": 0.5}
@@ -108,24 +115,61 @@ COMMANDS = {
     "square": ("polygons", (10, 5000, 50_000), outlines, ".gpkg", ()),
     "risk": ("buildings", (200, 5000, 50_000), district, "", ()),
 }
+BASELINES = {
+    "regularize": ("the literal Algorithm 1", baselines.literal_algorithm),
+    "facade": ("the paper's pipeline", baselines.papers_pipeline),
+    "facade --model fast": ("the paper's pipeline", baselines.papers_pipeline),
+    "export --format dxf,schedule,coco": ("ezdxf's empty drawing", baselines.empty_drawing),
+    "patterns": ("only parsing the JSON", baselines.parsing_json),
+    "evaluate": ("scikit-learn's confusion matrix alone", baselines.confusion_matrix),
+    "footprints": ("its network alone", lambda _: baselines.footprint_network("accurate")),
+    "footprints --model fast": ("its network alone", lambda _: baselines.footprint_network("fast")),
+    "square": ("buildingregulariser", baselines.buildingregulariser),
+    "risk": ("a SciPy loop over the walls", baselines.scipy_loop),
+}
+
+
+def children_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def milliseconds(seconds):
+    return f"{seconds * 1000:,.0f} ms" if seconds > 0.1 else f"{seconds * 1000:.3g} ms"
 
 
 def time_command(name):
     unit, sizes, make, ending, given_again = COMMANDS[name]
-    cells = []
-    for size in (sizes[0], *sizes):  # The first run compiles.
+    baseline, time_baseline = BASELINES[name]
+    small, usual, large = sizes
+    cells, spent = {}, {}
+    for size in (small, *sizes):  # The first run compiles.
         with tempfile.TemporaryDirectory() as work:
             path = make(Path(work), size)
             again = [word for option in given_again for word in (option, path)]
+            before = children_seconds()
             seconds, peak_mb = command(*name.split(), path, *again, ending=ending)
-            cells.append(f"{size:,}: {seconds:.1f} s, {peak_mb} MB")
-    return [f"`{name}`", unit, *cells[1:]]
+            spent[size] = children_seconds() - before
+            cells[size] = f"{size:,}: {seconds:.1f} s, {peak_mb} MB"
+            if size == usual:
+                try:
+                    beside = f"{milliseconds(time_baseline(path))}: {baseline}"
+                except ModuleNotFoundError as error:
+                    beside = f"needs {error.name}"
+    further = (spent[large] - spent[small]) / (large - small)
+    return [f"`{name}`", unit, *cells.values(), milliseconds(further), beside]
+
+
+def two_drives():
+    """Each of two bores is driven with the other not begun, and finished."""
+    for other in [[], [TUNNEL | {"face": None}]] * 2:
+        oracle.strain_while_driving(TUNNEL, WALL, other)
 
 
 def time_functions(folder):
-    def row(name, unit, calls):
-        cells = (f"{size}: {best_seconds(call, 2) * 1000:.3g} ms" for size, call in calls.items())
-        return [f"`{name}`", unit, *cells]
+    def row(name, unit, calls, baseline, seconds):
+        cells = (f"{size}: {milliseconds(best_seconds(call, 2))}" for size, call in calls.items())
+        return [f"`{name}`", unit, *cells, f"{milliseconds(seconds)}: {baseline}"]
 
     picture, mask = house(1)
 
@@ -146,21 +190,29 @@ def time_functions(folder):
             "regularize",
             "megapixels",
             {k: lambda v=v: muntin.regularize(v).elements for k, v in shapes.items()},
+            "the literal Algorithm 1",
+            best_seconds(lambda: literal_regularize(shapes[1]), 1),
         ),
         row(
             "parse_facade",
             "megapixels",
             {k: lambda v=v: muntin.parse_facade(v) for k, v in pictures.items()},
+            "its network alone",
+            best_seconds(lambda: load_segmenter("accurate").predict(pictures[3]), 2),
         ),
         row(
             "buildings_in, fast",
             "hectares",
             {k: lambda v=v: list(muntin.buildings_in(v, model="fast")) for k, v in scenes.items()},
+            "its network alone, on one thread",
+            10 * baselines.footprint_network("fast"),
         ),
         row(
             "assess_wall",
             "tunnels",
             {k: lambda v=v: muntin.assess_wall(v) for k, v in cases.items()},
+            "a SciPy loop over each face's way",
+            best_seconds(two_drives, 1),
         ),
     ]
 
@@ -168,7 +220,11 @@ def time_functions(folder):
 if __name__ == "__main__":
     names = sys.argv[1:] or [*COMMANDS, "python"]
     header = ["Counted in", "Small", "Usual", "Ten times that"]
-    print_table(["Command", *header], [time_command(name) for name in names if name != "python"])
+    rows = [time_command(name) for name in names if name != "python"]
+    print_table(["Command", *header, "Each further one", "A baseline's, for one"], rows)
     if "python" in names:
         with tempfile.TemporaryDirectory() as scratch:
-            print_table(["Function, warm", *header], time_functions(Path(scratch)))
+            print_table(
+                ["Function, warm", *header, "A baseline, on the usual"],
+                time_functions(Path(scratch)),
+            )

@@ -1,22 +1,11 @@
-"""How right floors, bays and clusters are, and how long `muntin patterns` takes.
-
-python -m benchmarks.patterns [quality|speed]
-"""
-
-import shutil
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
+"""How right floors, bays and clusters are: python -m benchmarks.patterns"""
 
 import numpy as np
 
 from benchmarks.common import print_table
-from benchmarks.layouts import FAMILIES, as_result, cmp_facades, disturbed, drawn
+from benchmarks.layouts import FAMILIES, cmp_facades, disturbed, drawn
 from muntin.facade.layout import layout_of
 from muntin.facade.patterns import cluster, most_like
-from muntin.io.results import write_result
 from muntin.records.structure import structure_of
 
 
@@ -55,27 +44,5 @@ def quality():
     )
 
 
-def speed(folder):
-    random = np.random.default_rng(7)
-    sizes = []
-    for number, family in enumerate([*FAMILIES] * 125):
-        facade = disturbed(drawn(family, random)[0], random)
-        write_result(folder / "in" / "0" / f"{number}.json", as_result(str(number), facade))
-        sizes.append(len(facade.elements))
-    for copy in range(1, 10):
-        shutil.copytree(folder / "in" / "0", folder / "in" / str(copy))
-    rows = []
-    for count, inputs in ((1000, "in/0"), (10_000, "in")):
-        started = time.perf_counter()
-        command = ["patterns", inputs, "-o", "out", "--like", "in/0/0.json"]
-        subprocess.run([sys.executable, "-m", "muntin", *command], cwd=folder, check=True)
-        rows.append([count, float(np.mean(sizes)), time.perf_counter() - started])
-    print_table(["facades", "elements each", "seconds"], rows)
-
-
 if __name__ == "__main__":
-    if "speed" not in sys.argv:
-        quality()
-    if "quality" not in sys.argv:
-        with tempfile.TemporaryDirectory() as scratch:
-            speed(Path(scratch))
+    quality()
