@@ -1,7 +1,7 @@
-"""Install Muntin as users do, into empty environments, and run a job of each extra in them.
+"""Install Muntin as users do, plain and then with each extra alone, and run a job each time.
 
-python -m scripts.check_installs                     the wheel, plain, on this Python
-python -m scripts.check_installs --python 3.13 --extra geo --extra service --git
+python -m scripts.check_installs                     the wheel on this Python, with geo and service
+python -m scripts.check_installs --python 3.13 --extra train --git
 python -m scripts.check_installs --extra geo --lowest
 """
 
@@ -23,8 +23,8 @@ JOBS = {
     ],
     "geo": [
         "python examples/footprints_town.py town",
-        "muntin footprints town/scene.tif -o town/new.gpkg --register town/register.gpkg",
-        "muntin square town/new.gpkg -o town/squared.parquet",
+        "muntin footprints town/scene.tif -o new.gpkg --register town/register.gpkg --model fast",
+        "muntin square new.gpkg -o squared.parquet",
         "python examples/district/run.py district",
     ],
     "train": [
@@ -34,7 +34,10 @@ JOBS = {
         "muntin train labelled -o run --from fast --steps 2 --checks 1 --split 100/0/0",
         "muntin facade house.jpg -o again --model run/model.muntin",
     ],
-    "service": ["python -c 'import muntin.service.web.app, muntin.service.queue.worker'"],
+    "service": [
+        "python scripts/check_page.py house.jpg",
+        "python -c 'import muntin.service.queue.worker, muntin.service.queue.folder_work'",
+    ],
 }
 
 
@@ -50,16 +53,19 @@ def check(folder: Path, python: str, extras: list[str], *, git: bool, lowest: bo
     if not git:
         run(*uv, "build", "--wheel", "-o", folder)
         source = next(folder.glob("*.whl")).as_uri()
-    wanted: list[object] = [f"muntin[{','.join(extras)}] @ {source}"]
-    if lowest:  # Only the project file makes its dependencies direct ones.
-        wanted += ["--resolution", "lowest-direct", "-r", ROOT / "pyproject.toml"]
-        wanted += [f"--extra={extra}" for extra in extras]
-    run(*uv, "pip", "install", "--python", folder / "env", *wanted)
-    (folder / "examples").symlink_to(ROOT / "examples")
-    for line in (line for extra in ("plain", *extras) for line in JOBS[extra]):
-        program, *arguments = shlex.split(line)
-        installed = folder / "env" / "bin" / program
-        run(installed if installed.exists() else program, *arguments, folder=folder)
+    for name in ("examples", "scripts"):
+        (folder / name).symlink_to(ROOT / name)
+    for job in ("plain", *extras):
+        extra = "" if job == "plain" else job
+        wanted: list[object] = [f"muntin[{extra}] @ {source}"]
+        if lowest:  # Only the project file makes its dependencies direct ones.
+            wanted += ["--resolution", "lowest-direct", "-r", ROOT / "pyproject.toml"]
+            wanted += [f"--extra={extra}"] * bool(extra)
+        # --exact removes the previous extra, while the loops that Numba has compiled stay.
+        run(*uv, "pip", "install", "--exact", "--python", folder / "env", *wanted)
+        for program, *arguments in map(shlex.split, JOBS[job]):
+            installed = folder / "env" / "bin" / program
+            run(installed if installed.exists() else program, *arguments, folder=folder)
 
 
 if __name__ == "__main__":
@@ -67,9 +73,10 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--python", default=sys.executable)
-    parser.add_argument("--extra", action="append", default=[], choices=list(JOBS)[1:])
+    parser.add_argument("--extra", action="append", choices=list(JOBS)[1:])
     parser.add_argument("--git", action="store_true", help="from the last commit's URL")
     parser.add_argument("--lowest", action="store_true", help="the oldest libraries allowed")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        check(Path(name), given.python, given.extra, git=given.git, lowest=given.lowest)
+        extras = given.extra or ["geo", "service"]
+        check(Path(name), given.python, extras, git=given.git, lowest=given.lowest)
