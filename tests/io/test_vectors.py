@@ -170,9 +170,15 @@ def test_a_slip_in_a_table_loses_no_row_and_shifts_no_cell(tmp_path, row, cause)
         read_layer(tmp_path / "a.csv")
 
 
-def test_a_table_may_have_long_outlines_short_rows_and_spare_separators(tmp_path):
+def test_a_table_under_a_title_is_told_what_it_needs(tmp_path):
+    (tmp_path / "a.csv").write_text(f'Houses,\nid,WKT\na,"{HOUSE.wkt}"\n')
+    with pytest.raises(InputError, match="header in the first line"):
+        read_layer(tmp_path / "a.csv")
+
+
+def test_a_table_may_have_long_outlines_short_or_blank_rows_and_spare_separators(tmp_path):
     long = HOUSE.segmentize(0.005).wkt
-    (tmp_path / "a.csv").write_text(f"id;WKT;note\na;{long};7,5;;\nb;{HOUSE.wkt}\n")
+    (tmp_path / "a.csv").write_text(f"id;WKT;note\na;{long};7,5;;\n;;\n \nb;{HOUSE.wkt}\n")
     assert shapely.area(read_layer(tmp_path / "a.csv").geometries) == pytest.approx([200, 200])
 
 

@@ -88,6 +88,8 @@ def _choose_layer(path: Path, wanted: str | None, kind: Kind) -> str | None:
     kinds = {name: shape.lower() for name, shape in pyogrio.list_layers(_source(path)) if shape}
     if wanted is None:
         fitting = [name for name, shape in kinds.items() if kind in shape] or list(kinds)
+        if not fitting and path.suffix.lower() in wkt_table.SUFFIXES:
+            raise InputError(f"{path} needs a column named WKT, with its header in the first line.")
         if not fitting:
             raise InputError(f"{path} has no layer with geometries.")
         if len(fitting) == 1:
@@ -121,7 +123,8 @@ def _read_with_gdal(path: Path, layer: str | None) -> Layer:
         crs = None
     found = Layer(geometries, crs, columns, fids=fids)
     _check_whole(path, layer, found)
-    return found
+    is_table = path.suffix.lower() in wkt_table.SUFFIXES
+    return wkt_table.without_blank_rows(found) if is_table else found
 
 
 def _check_whole(path: Path, layer: str | None, found: Layer) -> None:

@@ -41,3 +41,9 @@ def check_whole(path: Path, found: Layer) -> None:
     for row, shape in enumerate(found.values("WKT") or ()):
         if shape and shape.strip() and found.geometries[row] is None:
             raise InputError(f"{path}, feature {row + 1}: {shape[:40]!r} is not valid WKT.")
+
+
+def without_blank_rows(found: Layer) -> Layer:
+    """Spreadsheets save empty rows as separators alone, and GDAL takes those for features."""
+    rows = zip(*(column.to_pylist() for column in found.arrow_columns().values()), strict=True)
+    return found.take([any(str(cell or "").strip() for cell in row) for row in rows])
