@@ -25,7 +25,6 @@ from muntin.io.atomic import write_atomically
 from muntin.io.folders import held
 from muntin.io.imagery import Mosaic, find_sheets
 from muntin.io.vectors import Layer, check_output, files_for, read_layer, write_layers
-from muntin.jobs.register import with_register
 from muntin.progress import Report, silent
 from muntin.records.building import Building
 from muntin.segment.model import load_model
@@ -187,6 +186,8 @@ def _merged(job: Plan, report: Report) -> Summary:
     layers, notes = {"buildings": replace(buildings, metadata=metadata)}, _notes(job)
     statuses = Counter[str]()
     if request.known:
+        from muntin.jobs.register import with_register  # Only this needs scipy.spatial.
+
         report("Comparing with the register", 0)
         known = _polygons_of(request.known, request.known_layer, mosaic)
         compared = with_register(layers["buildings"], known, scene, answers, seen, request.settings)
