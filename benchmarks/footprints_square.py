@@ -1,4 +1,7 @@
-"""Squaring real predictions, beside buildingregulariser (pip install buildingregulariser)."""
+"""Squaring real predictions, beside buildingregulariser.
+
+Install that apart (pip install --target), since its pandas would slow the start of every command.
+"""
 
 import time
 
@@ -21,7 +24,7 @@ def peer(layer):
 
 METHODS = {
     "raw": lambda layer: layer.geometries,
-    "Muntin": lambda layer: square(layer.geometries, layer.crs).geometries,
+    "auto": lambda layer: square(layer.geometries, layer.crs).geometries,
     "buildingregulariser": peer,
     "du": lambda layer: square(layer.geometries, layer.crs, method="du").geometries,
     "pan": lambda layer: square(layer.geometries, layer.crs, method="pan").geometries,
@@ -39,36 +42,30 @@ def overlap_m2(polygons):
     return float(shapely.area(shapely.intersection(polygons[first], polygons[second])).sum())
 
 
+def measured(method, path, truth):
+    """Processor milliseconds, corners, F1, overlap, and the change in area."""
+    layer = read_layer(path)
+    method(layer.take(range(20)))
+    started = time.process_time()
+    made = method(layer)
+    ms, made = (time.process_time() - started) * 1000, shapely.make_valid(made)
+    f1 = truth and tally(shapely.make_valid(truth.to_crs(layer.crs).geometries), made).f1
+    gain = shapely.area(made).sum() / shapely.area(shapely.make_valid(layer.geometries)).sum() - 1
+    return ms, corners(made), f1, overlap_m2(made), abs(gain)
+
+
 def main():
     truth = read_layer(DATA / "aerial/scenes/test/atlanta.geojson")
-    rows = []
-    for path in sorted((DATA / "aerial/predicted").iterdir()):
-        layer = read_layer(path)
-        raw = shapely.make_valid(layer.geometries)
-        for name, method in METHODS.items():
-            method(layer.take(range(20)))
-            started = time.process_time()
-            made = method(layer)
-            seconds, made = time.process_time() - started, shapely.make_valid(made)
-            true = shapely.make_valid(truth.to_crs(layer.crs).geometries)
-            f1 = tally(true, made).f1 if "atlanta" in path.stem else "–"
-            kept = tally(raw, made).pixel_iou
-            area = shapely.area(made).sum() / shapely.area(raw).sum()
-            figures = [seconds * 1000, corners(made), overlap_m2(made), area, kept, f1]
-            rows.append([path.stem, name, *figures])
-    print_table(
-        [
-            "file",
-            "method",
-            "processor ms",
-            "corners",
-            "overlap m²",
-            "area / raw",
-            "IoU with raw",
-            "F1",
-        ],
-        rows,
-    )
+    folder, rows = DATA / "aerial/predicted", []
+    for name, method in METHODS.items():
+        atlanta = [measured(method, path, truth) for path in sorted(folder.glob("atlanta*"))]
+        (australia,) = (measured(method, path, None) for path in folder.glob("australia*"))
+        means = np.mean(atlanta, axis=0)[:2].tolist()
+        scores = ", ".join(f"{each[2]:.3f}" for each in atlanta)
+        overlap, change = np.max([each[3:] for each in (*atlanta, australia)], axis=0).tolist()
+        rows.append([name, *means, scores, *australia[:2], overlap, f"{change:.2%}"])
+    columns = ["Atlanta: ms", "corners", "F1 of the four networks", "Australia: ms", "corners"]
+    print_table(["Method", *columns, "most overlap, m²", "most change in area"], rows)
 
 
 if __name__ == "__main__":
