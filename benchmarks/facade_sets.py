@@ -1,14 +1,12 @@
 """The labelled photos that facade figures are measured on."""
 
-from dataclasses import replace
-
 import numpy as np
 import shapely
 
 from benchmarks.common import DATA
 from muntin.classes import OPENINGS, WALL
 from muntin.io.labels.reading import read_data_set
-from muntin.train.facade_task import is_held_out
+from muntin.train.facade_task import held_out
 
 
 def labelled_sets(part):
@@ -19,10 +17,7 @@ def labelled_sets(part):
             for name in ("cmp/test", "street/test", "ecp")
         }
     sets = {name: read_data_set(DATA / "facade" / name / "train") for name in ("cmp", "street")}
-    return {
-        name: replace(each, entries=tuple(e for e in each.entries if is_held_out(e, 0.1)))
-        for name, each in sets.items()
-    }
+    return {name: held_out(each) for name, each in sets.items()}
 
 
 def whole_facade(labels):

@@ -83,6 +83,24 @@ def test_tuning_changes_the_backbone(muntin_command, tmp_path):
     assert tuned.manifest.backbone.rank and tuned.tensors["backbone.blocks.0.layers.widen.up"].any()
 
 
+def test_the_small_network_learns_from_the_shipped_model(muntin_command, tmp_path):
+    city, path = write_mask_set(tmp_path / "city", 1), tmp_path / "pupil.muntin"
+    call = ("train", city, "-o", path, "--teacher", "accurate", "--split", "1/0", *MOBILE)
+    done = muntin_command(*call)
+    assert done.returncode == 0, done.stderr
+    state = torch.load(tmp_path / "pupil.run/checkpoint.pt", weights_only=True)
+    assert "hint_head.0.weight" in state["best"]
+    assert not any("hint" in name for name in read_model(path).tensors)
+
+
+def test_pictures_that_a_split_leaves_out_are_named(muntin_command, city, tmp_path):
+    rows = "".join(f"house{number},train\n" for number in range(9))
+    (split := tmp_path / "split.csv").write_text(f"name,part\n{rows}")
+    done = muntin_command("train", city, "-o", tmp_path / "check", "--check", "--split", split)
+    assert done.returncode == 0 and done.stderr.count("not in the split") == 1
+    assert "house9.jpg is not in the split" in done.stderr
+
+
 def test_bad_files_stop_training_and_are_all_named(muntin_command, city, tmp_path):
     for name in ("house1", "house2"):
         (city / "images" / f"{name}.jpg").write_bytes(b"")

@@ -11,13 +11,21 @@ from muntin.io.labels.dataset import Problem
 from muntin.io.labels.splits import Split
 from muntin.train.facade_task import is_held_out
 
-_VALIDATION_SHARE = 0.1
-
 
 def problems_of(sets: Sequence[CheckedSet]) -> list[Problem]:
     """All problems, the bad files last, where a terminal shows them."""
     problems = [problem for each in sets for problem in each.data_set.problems]
     return sorted(problems, key=lambda problem: problem.is_bad)
+
+
+def left_out(sets: Sequence[CheckedSet], split: Split) -> list[Problem]:
+    """A note on each picture that a user's split does not list."""
+    return [
+        Problem(f"{entry.photo} is not in the split, and is left out.", is_bad=False)
+        for each in sets
+        for entry in each.data_set.entries
+        if (each.data_set.name, entry.name) not in split
+    ]
 
 
 def refuse_bad_files(sets: Sequence[CheckedSet], remedy: str) -> None:
@@ -40,7 +48,7 @@ def split_of(sets: Sequence[CheckedSet], split: str | None, fold: str | None, se
         return splits.read_split(Path(split), [each.data_set for each in sets])
     else:
         return {
-            (each.data_set.name, entry.name): splits.PARTS[is_held_out(entry, _VALIDATION_SHARE)]
+            (each.data_set.name, entry.name): splits.PARTS[is_held_out(entry)]
             for each in sets
             for entry in each.data_set.entries
         }

@@ -23,7 +23,7 @@ from muntin.io.labels.reading import read_data_sets
 from muntin.io.labels.splits import PARTS, Split, select, write_split
 from muntin.io.labels.statistics import Statistics, statistics_of
 from muntin.io.tables import write_table
-from muntin.jobs.labelled_sets import digest_of, problems_of, refuse_bad_files, split_of
+from muntin.jobs.labelled_sets import digest_of, left_out, problems_of, refuse_bad_files, split_of
 from muntin.progress import Report, silent
 from muntin.segment.model_file import SUFFIX, ModelFile, locate, read_model, write_model
 
@@ -262,7 +262,7 @@ def _checked_sets(paths: Sequence[Path], options: Training, report: Report) -> l
 def _described(sets: Sequence[CheckedSet], report_file: Path, options: Training) -> Outcome:
     statistics = [statistics_of(each) for each in sets if each.facts]
     split = split_of(sets, options.split, options.fold, options.seed)
-    return Outcome(report_file, statistics, problems_of(sets), split)
+    return Outcome(report_file, statistics, left_out(sets, split) + problems_of(sets), split)
 
 
 def _write_report(

@@ -31,9 +31,17 @@ class Model:
 
         The picture's sides must be multiples of the manifest's ``size_multiple``.
         """
+        return self.run(self.inputs(picture))
+
+    def inputs(self, picture: Picture) -> dict[str, Scores]:
+        """The graph's ``picture``, and its ``tokens`` if there is a backbone."""
         inputs = {"picture": normalise(picture, self.manifest)}
         if self._tokenizer:
             inputs["tokens"] = self._tokenizer(inputs["picture"])
+        return inputs
+
+    def run(self, inputs: dict[str, Scores]) -> Scores:
+        """``logits``, from ``inputs``."""
         logits: Scores = self._session.run(["logits"], inputs)[0][0]
         return logits
 

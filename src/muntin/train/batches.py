@@ -12,6 +12,7 @@ from torch import Tensor
 from muntin.segment.manifest import Manifest
 from muntin.segment.runtime import normalise
 from muntin.train.networks.backbone import Place
+from muntin.train.task import HINT_STRIDE
 from muntin.train.views import View
 
 _LABELS_PER_PIXEL = 4 / 7  # The decoder's own grid; finer would cost more than the network.
@@ -25,6 +26,7 @@ class Batch:
     allowed: Tensor
     flags: Tensor
     emphasis: Tensor
+    hints: Tensor | None = None
 
 
 def inputs_of(view: View, manifest: Manifest, device: torch.device) -> list[Tensor]:
@@ -46,10 +48,12 @@ def crop_batch(
     examples = [view.example for view in views]
     crop = min(crop, *(side for example in examples for side in example.allowed.shape))
     crop = max(crop // manifest.size_multiple, 1) * manifest.size_multiple
-    step = manifest.size_multiple if manifest.backbone else 1
+    # Crops must start on the grid of tokens or hints.
+    step = 1 if examples[0].hints is None else HINT_STRIDE
+    step = manifest.size_multiple if manifest.backbone else step
     cells = round(crop * _LABELS_PER_PIXEL)
     centres = ((np.arange(cells) + 0.5) * crop / cells).astype(int)
-    pictures, tokens, allowed, flags, emphasis, places = [], [], [], [], [], []
+    pictures, tokens, allowed, flags, emphasis, places, hints = [], [], [], [], [], [], []
     for view, example in zip(views, examples, strict=True):
         row, column = (_start(side // step, crop // step, rng) for side in example.allowed.shape)
         window = np.s_[row * step : row * step + crop, column * step : column * step + crop]
@@ -58,9 +62,13 @@ def crop_batch(
         flags.append(example.flags[window][centres][:, centres].transpose(2, 0, 1))
         if example.emphasis is not None:
             emphasis.append(example.emphasis[window][centres][:, centres])
-        places.append(_place(row, column, example.allowed.shape, manifest, rng))
+        on_grid = np.s_[row : row + crop // step, column : column + crop // step]
+        if example.hints is not None:
+            hints.append(example.hints[on_grid].transpose(2, 0, 1))
         if (grid := view.tokens) is not None:
-            tokens.append(grid[row : row + crop // step, column : column + crop // step])
+            tokens.append(grid[on_grid])
+        elif manifest.backbone:
+            places.append(_place(row, column, example.allowed.shape, manifest, rng))
 
     def stack(arrays: Sequence[NDArray[Any]]) -> Tensor:
         return torch.from_numpy(np.stack(arrays)).to(device)
@@ -69,7 +77,7 @@ def crop_batch(
     if manifest.backbone:
         inputs.append(stack(tokens).float() if tokens else places)
     counts = stack(emphasis).float() if emphasis else torch.ones(1, 1, 1, device=device)
-    return Batch(inputs, stack(allowed), stack(flags), counts)
+    return Batch(inputs, stack(allowed), stack(flags), counts, stack(hints) if hints else None)
 
 
 def _place(

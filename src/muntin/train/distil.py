@@ -1,12 +1,15 @@
-"""Teach a small network with a larger model's answers."""
+"""Teach a small network with a larger model's answers, and with its backbone's features."""
 
 import hashlib
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from muntin.arrays import Scores
 from muntin.errors import ModelError
@@ -15,11 +18,13 @@ from muntin.segment.model import Model
 from muntin.segment.model_file import ModelFile
 from muntin.segment.sizing import resize, working_size
 from muntin.train.facade_task import FacadeTask
+from muntin.train.hints import Hinter
 from muntin.train.task import UNKNOWN, Example
 from muntin.train.viewpoint import Viewpoint
 
 _PHOTO_DETAIL = 2  # Times the pupil's pixels, since some views zoom in.
 _SHARE_OF_TRUE_LABELS = 0.4
+_PICTURES_FOR_HINTS = 40
 
 
 class DistilledTask:
@@ -40,40 +45,48 @@ class DistilledTask:
         self._task, self._folder = task, folder
         self._teacher = Model(teacher, "the teacher", 1)
         self._teachers_task = task.for_model(teacher.manifest)
+        self.hinter = None
+        if teacher.manifest.backbone and self.manifest.network == "mobile" and self.training:
+            sample = self.training[:: len(self.training) // _PICTURES_FOR_HINTS + 1]
+            pictures = (self._teachers_task.view(name, 0).picture for name in sample)
+            self.hinter = Hinter(self._teacher.inputs(each)["tokens"][0] for each in pictures)
 
     def score(self, logits: Scores, example: Example) -> float | None:
         """The task's own."""
         return self._task.score(logits, example)
 
     def view(self, name: str, number: int) -> Example:
-        """View 0 is the task's own, with the true labels."""
-        if number == 0:
+        """A validation picture keeps its true labels."""
+        if name in self.validation:
             return self._task.view(name, 0)
         lot = np.random.default_rng([number, zlib.crc32(name.encode())]).random()
-        with np.load(self._lesson(name)) as lesson:
-            photo, flags = lesson["photo"], lesson["flags"]
+        with np.load(self._lesson_file(name)) as lesson:
+            photo, flags, hints = lesson["photo"], lesson["flags"], lesson.get("hints")
             allowed = lesson["truth" if lot < _SHARE_OF_TRUE_LABELS else "answers"]
         viewpoint = Viewpoint(name, number, photo.shape[1::-1], self.manifest)
-        return viewpoint.example(photo, allowed, flags)
+        example = viewpoint.example(photo, allowed, flags)
+        return example if hints is None else replace(example, hints=viewpoint.hints(hints))
 
-    def _lesson(self, name: str) -> Path:
+    def _lesson_file(self, name: str) -> Path:
         key = hashlib.sha256(f"{self._teacher.sha256} {name}".encode()).hexdigest()
         path = self._folder / f"{key[:32]}.npz"
         if not path.exists():
-            example, count = self._teachers_task.view(name, 0), len(self.manifest.classes)
-            logits = self._teacher.logits(example.picture).transpose(1, 2, 0)
-            outputs = cv2.resize(logits, example.allowed.shape[::-1])
-            answers = 1 << outputs[..., :count].argmax(axis=2).astype(np.uint16)
-            photo = self._task.photo(name)
-            pixels = min(photo[..., 0].size, _PHOTO_DETAIL * self.manifest.working_pixels)
             with replacing(path) as draft:
-                np.savez(
-                    draft,
-                    photo=resize(photo, working_size(photo.shape[1], len(photo), pixels, 1)),
-                    answers=answers,
-                    truth=np.where(example.allowed > 0, example.allowed, answers),
-                    flags=np.where(
-                        example.flags == UNKNOWN, outputs[..., count:] > 0, example.flags
-                    ),
-                )
+                np.savez(draft, allow_pickle=False, **self._lesson(name))
         return path
+
+    def _lesson(self, name: str) -> dict[str, NDArray[Any]]:
+        photo, count = self._task.photo(name), len(self.manifest.classes)
+        example = self._teachers_task.view_of(photo, name, 0)
+        inputs = self._teacher.inputs(example.picture)
+        outputs = cv2.resize(
+            self._teacher.run(inputs).transpose(1, 2, 0), example.allowed.shape[::-1]
+        )
+        answers = 1 << outputs[..., :count].argmax(axis=2).astype(np.uint16)
+        pixels = min(photo[..., 0].size, _PHOTO_DETAIL * self.manifest.working_pixels)
+        return {
+            "photo": resize(photo, working_size(photo.shape[1], len(photo), pixels, 1)),
+            "answers": answers,
+            "truth": np.where(example.allowed > 0, example.allowed, answers),
+            "flags": np.where(example.flags == UNKNOWN, outputs[..., count:] > 0, example.flags),
+        } | ({"hints": self.hinter(inputs["tokens"][0])} if self.hinter else {})

@@ -13,8 +13,9 @@ from torch import nn
 
 from muntin.segment.manifest import Manifest
 from muntin.segment.model_file import ModelFile
-from muntin.train.networks import build_network
+from muntin.train.networks import build_network, build_pair
 from muntin.train.networks.decoder import TOKEN_WIDTH
+from muntin.train.networks.paired import SECOND
 
 
 def to_model_file(network: nn.Module, manifest: Manifest) -> ModelFile:
@@ -61,9 +62,17 @@ def tensors_of(network: nn.Module) -> dict[str, NDArray[Any]]:
 
 def to_network(model: ModelFile) -> nn.Module:
     """The torch network of a model file, to train further."""
-    network = build_network(model.manifest, pretrained=False)
+    has_second = any(name.startswith(SECOND) for name in model.tensors)
+    network = (build_pair if has_second else build_network)(model.manifest, pretrained=False)
     state = {
         name: torch.from_numpy(each.astype(np.float32)) for name, each in model.tensors.items()
     }
     network.load_state_dict(network.state_dict() | state)
     return network
+
+
+def paired(first: ModelFile, second: ModelFile) -> ModelFile:
+    """A ``muntin`` model with a ``mobile`` one as its second opinion, still to be calibrated."""
+    manifest = first.manifest.model_copy(update={"calibration": {}})
+    tensors = first.tensors | {SECOND + name: each for name, each in second.tensors.items()}
+    return to_model_file(to_network(ModelFile(manifest, b"", tensors)), manifest)

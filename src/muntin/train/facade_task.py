@@ -3,6 +3,7 @@
 import copy
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,10 +16,17 @@ from muntin.train.facade_targets import FLAGS, allowed_classes, flag_planes, wit
 from muntin.train.task import Example
 from muntin.train.viewpoint import Viewpoint
 
+_VALIDATION_SHARE = 0.1
 
-def is_held_out(entry: Entry, share: float) -> bool:
+
+def is_held_out(entry: Entry, share: float = _VALIDATION_SHARE) -> bool:
     """Whether a photo validates. It depends on its name alone, so adding photos moves none."""
     return zlib.crc32(entry.group.encode()) % 1000 < share * 1000
+
+
+def held_out(data_set: DataSet) -> DataSet:
+    """The photos that validate unless a split says otherwise."""
+    return replace(data_set, entries=tuple(filter(is_held_out, data_set.entries)))
 
 
 class FacadeTask:
@@ -29,12 +37,10 @@ class FacadeTask:
     # the sky, and loses against the labelled facades that a neighbour resembles.
     unlabelled_weight = 0.08
 
-    def __init__(
-        self, sets: Sequence[DataSet], manifest: Manifest, *, validation_share: float = 0.1
-    ) -> None:
+    def __init__(self, sets: Sequence[DataSet], manifest: Manifest) -> None:
         self.manifest = manifest
         self._entries = {f"{s.name}/{e.name}": (e, s.hides) for s in sets for e in s.entries}
-        held = {n for n, (e, _) in self._entries.items() if is_held_out(e, validation_share)}
+        held = {n for n, (e, _) in self._entries.items() if is_held_out(e)}
         self.training: Sequence[str] = [name for name in self._entries if name not in held]
         self.validation: Sequence[str] = [name for name in self._entries if name in held]
 
@@ -50,8 +56,12 @@ class FacadeTask:
 
     def view(self, name: str, number: int) -> Example:
         """The picture and its labels from the ``Viewpoint`` of this number."""
+        return self.view_of(self.photo(name), name, number)
+
+    def view_of(self, picture: Picture, name: str, number: int) -> Example:
+        """``view``, of a photo that is already read."""
         entry, hides = self._entries[name]
-        labels, picture = entry.read_labels(), self.photo(name)
+        labels = entry.read_labels()
         viewpoint = Viewpoint(name, number, labels.mask.shape[::-1], self.manifest)
         # A set that labels walls straight through trees does so through the sky as well.
         is_rough = PLANT in hides.get(WALL, ())

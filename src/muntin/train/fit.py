@@ -23,7 +23,7 @@ from muntin.segment.runtime import Tokenizer
 from muntin.train.batches import Batch, crop_batch, inputs_of
 from muntin.train.checkpoint import CHECKPOINT, Check, Checkpoint
 from muntin.train.export import tensors_of
-from muntin.train.loss import segmentation_loss
+from muntin.train.loss import loss_of
 from muntin.train.muon import Muon
 from muntin.train.precision import answer
 from muntin.train.task import Task
@@ -138,7 +138,7 @@ def _train_to_check(
     losses, batches = [], in_order(draw_batch, itertools.count(), 1)
     while done < min(next_check - 1e-12, 1):
         started, batch = time.process_time(), next(batches)
-        loss = segmentation_loss(answer(network, batch.inputs), batch, task)
+        loss = loss_of(network, batch, task)
         losses.append(loss.item())
         if not math.isfinite(losses[-1]):
             raise UsageError(f"Training diverged at step {step}. Try a lower --rate.")

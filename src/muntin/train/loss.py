@@ -1,15 +1,34 @@
 """A loss that takes from each data set only what it really says."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
+from muntin.classes import BACKGROUND
 from muntin.train.batches import Batch
+from muntin.train.precision import answer, lowered
 from muntin.train.task import UNKNOWN, Task
 
 # Where a label may hide one of these, it earns less than the label itself. With full credit,
 # every window of a set without doors could be called a door.
 _OFTEN_HIDDEN = ("door", "plant")
+_HINT_WEIGHT = 3
+
+
+def loss_of(network: nn.Module, batch: Batch, task: Task) -> Tensor:
+    """How wrong a network is. A batch with hints is for a ``Pupil``."""
+    if batch.hints is None:
+        return segmentation_loss(answer(network, batch.inputs), batch, task)
+    from muntin.train.networks.pupil import Pupil  # It needs timm, which takes seconds to load.
+
+    assert isinstance(network, Pupil)
+    with lowered(batch.hints.device.type):
+        logits, guess = network.with_guess(*batch.inputs)
+    # Background may be painted over in a view, and what is unlabelled lies outside the photo.
+    is_seen = (batch.allowed[:, None] > 1 << BACKGROUND).float()
+    is_seen = functional.interpolate(is_seen, guess.shape[2:], mode="nearest-exact")
+    misfit = ((guess.float() - batch.hints).square() * is_seen).mean()
+    return segmentation_loss(logits.float(), batch, task) + _HINT_WEIGHT * misfit
 
 
 def segmentation_loss(logits: Tensor, batch: Batch, task: Task) -> Tensor:

@@ -1,6 +1,7 @@
 """Run a network in bfloat16 where the hardware has it, which is up to four times as fast."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -10,10 +11,16 @@ from torch.overrides import TorchFunctionMode
 
 def answer(network: nn.Module, inputs: Sequence[Any]) -> Tensor:
     """The network's logits, in single precision."""
-    kind = inputs[0].device.type
-    with torch.autocast(kind, torch.bfloat16, enabled=_has_bfloat16(kind)), _ExactDepthwise():
+    with lowered(inputs[0].device.type):
         logits: Tensor = network(*inputs)
     return logits.float()
+
+
+@contextmanager
+def lowered(kind: str) -> Iterator[None]:
+    """The fastest precision on this kind of device."""
+    with torch.autocast(kind, torch.bfloat16, enabled=_has_bfloat16(kind)), _ExactDepthwise():
+        yield
 
 
 def _has_bfloat16(kind: str) -> bool:

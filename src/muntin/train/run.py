@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import torch
+from torch import nn
 
 from muntin import classes
 from muntin.errors import UsageError
@@ -17,6 +18,7 @@ from muntin.progress import Report, silent
 from muntin.segment.manifest import Manifest
 from muntin.segment.model_file import ModelFile
 from muntin.train.checkpoint import Check
+from muntin.train.distil import DistilledTask
 from muntin.train.export import to_model_file, to_network
 from muntin.train.facade_targets import FLAGS
 from muntin.train.facade_task import FacadeTask
@@ -103,8 +105,17 @@ def train_model(
         network = build_network(manifest, pretrained=pretrained)
     settings = (schedule.rate, schedule.crop, schedule.views, schedule.tune_backbone, pretrained)
     inputs += repr((settings, source and source.sha256, sorted(task.validation)))
-    curve = fit(network, task, schedule, folder, report, inputs=inputs, keep_start=bool(source))
+    learner = _as_pupil(network) if isinstance(task, DistilledTask) and task.hinter else network
+    curve = fit(learner, task, schedule, folder, report, inputs=inputs, keep_start=bool(source))
     return to_model_file(network, manifest), curve
+
+
+def _as_pupil(network: nn.Module) -> nn.Module:
+    from muntin.train.networks.mobile import Mobile  # timm takes seconds to load.
+    from muntin.train.networks.pupil import Pupil
+
+    assert isinstance(network, Mobile)
+    return Pupil(network)
 
 
 def _tunable(manifest: Manifest) -> Manifest:

@@ -11,6 +11,7 @@ from muntin.arrays import Picture, Scores
 from muntin.segment.manifest import Manifest
 
 UNKNOWN = 255
+HINT_STRIDE, HINT_CHANNELS = 16, 96
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,14 @@ class Example:
     ``allowed`` has bit k set where class k is a right answer, and is 0 where nothing is known.
     ``flags`` has one band for each of the manifest's flags: 0, 1 or ``UNKNOWN``.
     ``emphasis`` is how many times each pixel counts, if not all count once.
+    ``hints`` are a teacher's features, one for each ``HINT_STRIDE`` pixels square.
     """
 
     picture: Picture
     allowed: NDArray[np.uint16]
     flags: NDArray[np.uint8]
     emphasis: NDArray[np.uint8] | None = None
+    hints: Scores | None = None
 
 
 class Task(Protocol):

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from muntin import homography
-from muntin.arrays import Floats, Mask, Picture
+from muntin.arrays import Floats, Mask, Picture, Scores
 from muntin.classes import BACKGROUND
 from muntin.segment.manifest import Manifest
 from muntin.segment.sizing import resize, working_size
 from muntin.train.augment import in_the_open, recode, relight
-from muntin.train.task import UNKNOWN, Example
+from muntin.train.task import HINT_STRIDE, UNKNOWN, Example
 
 _BORDERS = (cv2.BORDER_CONSTANT, cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT)
 _ALONE_SHARE = 0.35  # Of whole views. The sets hold few free-standing houses.
@@ -64,6 +64,13 @@ class Viewpoint:
         if self._is_alone:
             picture = recode(in_the_open(picture, allowed == 1 << BACKGROUND, rng), rng)
         return Example(picture, allowed, flags)
+
+    def hints(self, grid: Scores) -> Scores:
+        """The view of features on any grid that spans the photo."""
+        shrink = homography.scaling(1 / HINT_STRIDE, 1 / HINT_STRIDE)
+        size = self._size[0] // HINT_STRIDE, self._size[1] // HINT_STRIDE
+        to_cells = shrink @ self._from(grid.shape)
+        return homography.warp(grid, to_cells, size, border=cv2.BORDER_REPLICATE)
 
     def _from(self, shape: tuple[int, ...]) -> Floats:
         return self._to_view @ homography.scaling(self._width / shape[1], self._height / shape[0])

@@ -22,15 +22,15 @@ class View:
     """
 
     def __init__(self, example: Example, tokens: NDArray[np.float16] | Path | None) -> None:
-        self._arrays: list[NDArray[Any] | Path] = [
-            array for array in vars(example).values() if array is not None
-        ]
+        self._arrays: dict[str, NDArray[Any] | Path] = {
+            name: array for name, array in vars(example).items() if array is not None
+        }
         self._tokens = tokens
 
     @property
     def example(self) -> Example:
         """The picture and its labels."""
-        return Example(*map(_mapped, self._arrays))
+        return Example(**{name: _mapped(array) for name, array in self._arrays.items()})
 
     @property
     def tokens(self) -> NDArray[np.float16] | None:
@@ -40,9 +40,9 @@ class View:
     def move_to(self, folder: Path) -> None:
         """Keep the example in ``folder`` and no longer in memory."""
         folder.mkdir(parents=True, exist_ok=True)
-        for index, array in enumerate(self._arrays):
-            np.save(path := folder / f"{index}.npy", _mapped(array))
-            self._arrays[index] = path
+        for name, array in self._arrays.items():
+            np.save(path := folder / f"{name}.npy", _mapped(array))
+            self._arrays[name] = path
 
 
 def _mapped(array: NDArray[Any] | Path) -> NDArray[Any]:

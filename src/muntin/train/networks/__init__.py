@@ -16,6 +16,7 @@ from muntin.errors import ModelError, UsageError
 from muntin.io.documents import suggestion
 from muntin.segment.manifest import DINOV2_SMALL, Manifest
 from muntin.train.networks.decoder import Decoder
+from muntin.train.networks.paired import Paired
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def manifest_for(network: str, **fields: Any) -> Manifest:
 
 def build_network(manifest: Manifest, *, pretrained: bool = True) -> nn.Module:
     """The network that a manifest names. It maps ``picture`` (and ``tokens``) to logits."""
-    bands, outputs = len(manifest.bands), len(manifest.classes) + len(manifest.flags)
+    bands, outputs = _widths(manifest)
     if manifest.backbone:
         return Decoder(manifest.backbone, bands, outputs)
     if manifest.network not in _RECIPES:
@@ -74,3 +75,16 @@ def build_network(manifest: Manifest, *, pretrained: bool = True) -> nn.Module:
             f"The pretrained encoder timm/{recipe.encoder} could not be loaded "
             f"({type(error).__name__}). Connect to the internet once, or use --no-pretrained."
         ) from error
+
+
+def build_pair(manifest: Manifest, *, pretrained: bool = True) -> nn.Module:
+    """The ``muntin`` network, with a ``mobile`` one as its second opinion."""
+    assert manifest.backbone
+    second = manifest.model_copy(update={"network": "mobile", "backbone": None})
+    return Paired(
+        manifest.backbone, *_widths(manifest), build_network(second, pretrained=pretrained)
+    )
+
+
+def _widths(manifest: Manifest) -> tuple[int, int]:
+    return len(manifest.bands), len(manifest.classes) + len(manifest.flags)

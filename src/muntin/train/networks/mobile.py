@@ -10,6 +10,8 @@ from muntin.train.networks.decoder import convolution
 
 # At strides 32, 16, 8 and 4. Multiples of 16 keep ONNX Runtime in its blocked memory layout.
 _WIDTHS = (96, 96, 48, 32)
+CHANNELS = (160, 112, 40, 24)
+"""Of the encoder, at the same strides."""
 
 
 class Mobile(nn.Module):
@@ -31,7 +33,7 @@ class Mobile(nn.Module):
         )
         self.sideways = nn.ModuleList(
             convolution(channels, width, 1)
-            for channels, width in zip((160, 112, 40, 24), _WIDTHS, strict=True)
+            for channels, width in zip(CHANNELS, _WIDTHS, strict=True)
         )
         self.merge = nn.ModuleList(convolution(width, width) for width in _WIDTHS)
         self.narrow = nn.ModuleList(
@@ -41,12 +43,20 @@ class Mobile(nn.Module):
 
     def forward(self, picture: Tensor) -> Tensor:
         """Logits from a normalised picture."""
+        return self.decode(self.encode(picture))
+
+    def encode(self, picture: Tensor) -> list[Tensor]:
+        """The picture, then its features at ever larger strides."""
         levels = [picture]
         for stage in self.encoder:
             levels.append(stage(levels[-1]))
-        value = self.merge[0](self.sideways[0](levels.pop()))
+        return levels
+
+    def decode(self, levels: list[Tensor]) -> Tensor:
+        """Logits from the encoder's levels."""
+        value = self.merge[0](self.sideways[0](levels[-1]))
         for index, narrow in enumerate(self.narrow, start=1):
             value = functional.interpolate(narrow(value), scale_factor=2, mode="bilinear")
-            value = self.merge[index](value + self.sideways[index](levels.pop()))
+            value = self.merge[index](value + self.sideways[index](levels[-1 - index]))
         logits: Tensor = self.head(value)
         return logits
