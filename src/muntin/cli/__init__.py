@@ -1,5 +1,7 @@
 """The ``muntin`` command. A command's module imports its job late, so that help is quick."""
 
+import atexit
+import gc
 import importlib
 import sys
 from typing import Annotated
@@ -63,6 +65,7 @@ def application() -> typer.Typer:
 
 def main() -> None:
     """Run the command that ``sys.argv`` names, and turn our errors into one line."""
+    atexit.register(gc.freeze)  # A last collection of the libraries' objects takes 0.2 s.
     try:
         application()(prog_name="muntin")
     except ModuleNotFoundError as error:

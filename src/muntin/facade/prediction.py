@@ -14,6 +14,8 @@ from muntin.homography import inverse, project, scaling, warp
 Size = tuple[int, int]
 """Width and height."""
 
+_UNSETTLED = 255
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -38,6 +40,13 @@ class Prediction:
     def classes(self) -> Mask:
         """The likeliest class of each cell."""
         return np.asarray(self.logits.argmax(axis=2), np.uint8)
+
+    @cached_property
+    def settled(self) -> Mask:
+        """A cell's class if those right of it and below agree: so does all between them."""
+        padded = np.pad(self.classes, (0, 1), "edge")
+        others = (padded[:-1, 1:], padded[1:, :-1], padded[1:, 1:])
+        return np.where((self.classes == others).all(axis=0), self.classes, np.uint8(_UNSETTLED))
 
     @cached_property
     def subject(self) -> Scores:
@@ -79,7 +88,7 @@ class Canvas:
         """The likeliest class of each pixel, by interpolated logits; 0 outside the photo."""
         mask = np.zeros(self.size[::-1], np.uint8)
         logits = np.ascontiguousarray(self.prediction.logits, np.float32)
-        _sample(logits, self.prediction.classes, inverse(self.from_grid), mask)
+        _sample(logits, self.prediction.settled, inverse(self.from_grid), mask)
         return mask
 
     def resample(self, values: Scores) -> Scores:
@@ -99,42 +108,39 @@ class Canvas:
 
 
 @compiled
-def _sample(logits: Scores, likeliest: Mask, to_grid: Floats, mask: Mask) -> None:
-    rows, columns, count = logits.shape
-    step_x, step_y, step_depth = to_grid[0, 0], to_grid[1, 0], to_grid[2, 0]
+def _sample(logits: Scores, settled: Mask, to_grid: Floats, mask: Mask) -> None:
+    rows, columns = settled.shape
+    xs, ys = np.empty(mask.shape[1], np.float32), np.empty(mask.shape[1], np.float32)
     for row in range(mask.shape[0]):
-        start_x = to_grid[0, 1] * (row + 0.5) + to_grid[0, 2]
-        start_y = to_grid[1, 1] * (row + 0.5) + to_grid[1, 2]
-        start_depth = to_grid[2, 1] * (row + 0.5) + to_grid[2, 2]
+        _project_row(to_grid, row + 0.5, xs, ys)
         for column in range(mask.shape[1]):
-            depth = start_depth + step_depth * (column + 0.5)
-            if depth <= 0:
-                continue
-            inverse = 1 / depth
-            x = (start_x + step_x * (column + 0.5)) * inverse
-            y = (start_y + step_y * (column + 0.5)) * inverse
-            if not (0 <= x <= columns and 0 <= y <= rows):
-                continue
-            x, y = max(x - 0.5, 0.0), max(y - 0.5, 0.0)
-            left, top = int(x), int(y)
-            right, bottom = min(left + 1, columns - 1), min(top + 1, rows - 1)
-            best = likeliest[top, left]
-            # Where all four cells agree, so does everything between them.
-            if (
-                not best
-                == likeliest[top, right]
-                == likeliest[bottom, left]
-                == likeliest[bottom, right]
-            ):
-                across, down, most = x - left, y - top, -np.inf
-                for each in range(count):
-                    upper = (
-                        logits[top, left, each] * (1 - across) + logits[top, right, each] * across
-                    )
-                    lower = (
-                        logits[bottom, left, each] * (1 - across)
-                        + logits[bottom, right, each] * across
-                    )
-                    if upper + (lower - upper) * down > most:
-                        most, best = upper + (lower - upper) * down, each
-            mask[row, column] = best
+            x, y = xs[column], ys[column]
+            if 0 <= x <= columns and 0 <= y <= rows:
+                x, y = max(x - 0.5, 0.0), max(y - 0.5, 0.0)
+                best = settled[np.uint32(y), np.uint32(x)]
+                mask[row, column] = _likeliest(logits, x, y) if best == _UNSETTLED else best
+
+
+@compiled
+def _project_row(to_grid: Floats, row: float, xs: Scores, ys: Scores) -> None:
+    """In a loop of its own, which is vectorized. What is behind the horizon lands far outside."""
+    step_x, step_y, step_depth = to_grid[0, 0], to_grid[1, 0], to_grid[2, 0]
+    x = to_grid[0, 1] * row + to_grid[0, 2] + step_x / 2
+    y = to_grid[1, 1] * row + to_grid[1, 2] + step_y / 2
+    depth = to_grid[2, 1] * row + to_grid[2, 2] + step_depth / 2
+    for column in range(len(xs)):
+        nearness = 1 / max(1e-30, depth + step_depth * column)
+        xs[column], ys[column] = (x + step_x * column) * nearness, (y + step_y * column) * nearness
+
+
+@compiled
+def _likeliest(logits: Scores, x: float, y: float) -> int:
+    left, top = int(x), int(y)
+    right, bottom = min(left + 1, logits.shape[1] - 1), min(top + 1, logits.shape[0] - 1)
+    across, down, most, best = x - left, y - top, -np.inf, 0
+    for each in range(logits.shape[2]):
+        upper = logits[top, left, each] * (1 - across) + logits[top, right, each] * across
+        lower = logits[bottom, left, each] * (1 - across) + logits[bottom, right, each] * across
+        if upper + (lower - upper) * down > most:
+            most, best = upper + (lower - upper) * down, each
+    return best

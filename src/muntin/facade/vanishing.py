@@ -12,9 +12,10 @@ import cv2
 import numpy as np
 
 from muntin.arrays import Bools, Floats, Picture
+from muntin.facade.straight_edges import straight_edges
 from muntin.segment.sizing import resize, working_size
 
-_DETECTION_PIXELS = 200_000
+_DETECTION_PIXELS = 250_000
 _SHORTEST = 0.012
 _MOST_SEGMENTS = 700
 _TRIALS = 400
@@ -69,14 +70,13 @@ class Segments:
 
 
 def detect_segments(picture: Picture) -> Segments:
-    """The longest straight edges of a picture, by the line segment detector (LSD)."""
+    """The longest straight edges of a picture."""
     height, width = picture.shape[:2]
     size = working_size(width, height, _DETECTION_PIXELS, 1)
     grey = resize(np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8), size)
-    # LSD's threshold is absolute, so a night photo is stretched first.
+    # The detector's threshold is absolute, so a night photo is stretched first.
     lifted = cv2.convertScaleAbs(grey, alpha=float(np.clip(110 / (grey.mean() + 1), 1, 3)))
-    found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 0.9).detect(lifted)[0]
-    ends = np.reshape([] if found is None else found, (-1, 2, 2)) + 0.5
+    ends = straight_edges(np.asarray(lifted, np.uint8))
     ends = (ends / size - 0.5) * (width, height) / np.hypot(width, height)
     segments = Segments.between(ends[:, 0], ends[:, 1])
     cutoff = np.sort(segments.lengths)[-_MOST_SEGMENTS:][:1]
