@@ -5,11 +5,12 @@ import pytest
 import torch
 from torch import nn
 
-from muntin.classes import DOOR, NAMES, WINDOW
+from muntin.classes import DOOR, NAMES, WALL, WINDOW
 from muntin.errors import InputError, UsageError
 from muntin.io.labels.reading import read_data_set
 from muntin.segment.manifest import Manifest
 from muntin.train.batches import Batch
+from muntin.train.facade_task import FacadeTask
 from muntin.train.fit import Schedule, fit
 from muntin.train.loss import segmentation_loss
 from muntin.train.run import facade_manifest, facade_task
@@ -123,3 +124,16 @@ def test_a_large_photos_labels_stay_in_place(tmp_path):
     expected[48:72, 24:48] = True
     assert np.array_equal(example.allowed == 1 << WINDOW, expected)
     assert example.flags[48, 30, task.manifest.flags.index("edge")] == 1
+
+
+def test_a_roof_is_no_wall_and_its_windows_are_not_the_facades(tmp_path):
+    data_set = read_data_set(write_mask_set(tmp_path, 1))
+    manifest, name = facade_manifest("mobile", 128), f"{data_set.name}/house0"
+    top_half = {"house0": [[(0, 0), (1000, 0), (1000, 500), (0, 500)]]}
+    plain, roofed = (FacadeTask([data_set], manifest, r).view(name, 0) for r in ({}, top_half))
+    above, below = np.s_[: len(plain.allowed) // 2 - 1], np.s_[len(plain.allowed) // 2 + 1 :]
+    is_wall = plain.allowed[above] & (1 << WALL) > 0
+    assert is_wall.any() and (plain.allowed[above] & (1 << WINDOW)).any()
+    assert np.array_equal(roofed.allowed[above], np.where(is_wall, 1, plain.allowed[above]))
+    assert not roofed.flags[above][..., manifest.flags.index("subject")].any()
+    assert np.array_equal(roofed.allowed[below], plain.allowed[below])

@@ -34,12 +34,14 @@ def test_a_crops_hints_lie_where_its_labels_do(number):
     viewpoint = Viewpoint("house", number, (240, 192), manifest)
     walls = np.full((192, 240), 4, np.uint16)
     example = viewpoint.example(np.zeros((192, 240, 3), np.uint8), walls, places)
-    view = View(replace(example, hints=viewpoint.hints(coarse)), None)
+    view = View(replace(example, hints=viewpoint.hints(np.tile(coarse, 48), example.allowed)), None)
     batch = crop_batch([view], 128, manifest, rng, torch.device("cpu"))
     cells = batch.hints.shape[2:]
-    is_inside = torch.nn.functional.adaptive_avg_pool2d((batch.allowed == 4).float(), cells) == 1
+    inside = torch.nn.functional.adaptive_avg_pool2d((batch.allowed == 4).float(), cells)
     expected = torch.nn.functional.adaptive_avg_pool2d(batch.flags.float(), cells)
-    assert (batch.hints - expected).abs().amax(dim=1)[is_inside].max() < 3
+    gaps = (batch.hints - expected.repeat(1, 48, 1, 1)).abs().amax(dim=1)
+    assert gaps[inside == 1].nanquantile(1) < 3
+    assert batch.hints.isnan().all(dim=1)[inside == 0].all()
 
 
 def test_a_pair_is_a_weighted_mean_and_its_second_network_stays(monkeypatch, tmp_path):

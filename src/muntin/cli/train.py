@@ -45,6 +45,9 @@ def train(
     ] = None,
     task: TaskOption = Task.FACADE,
     classes: Classes = None,
+    roofs: Annotated[
+        Path | None, option(metavar="FILE.json", help="Roofs that the labels call wall.")
+    ] = None,
     check: Annotated[
         bool, option("--check", help="Only check, describe and split the labels.")
     ] = False,
@@ -110,6 +113,7 @@ def train(
         source=source,
         teacher=teacher,
         classes=classes,
+        roofs=roofs,
         split=split,
         fold=fold,
         skip_bad=skip_bad,

@@ -10,6 +10,7 @@ from muntin.io.labels.check import CheckedSet
 from muntin.io.labels.dataset import Problem
 from muntin.io.labels.splits import Split
 from muntin.train.facade_task import is_held_out
+from muntin.train.roofs import Roofs
 
 
 def problems_of(sets: Sequence[CheckedSet]) -> list[Problem]:
@@ -55,7 +56,7 @@ def split_of(sets: Sequence[CheckedSet], split: str | None, fold: str | None, se
     return {key: part for each in parts for key, part in each.items()}
 
 
-def digest_of(sets: Sequence[CheckedSet]) -> str:
+def digest_of(sets: Sequence[CheckedSet], roofs: Roofs | None = None) -> str:
     """Changes with any photo or label."""
     parts = [(f.photo_sha256, f.labels_sha256) for each in sets for f in each.facts.values()]
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+    return hashlib.sha256(repr([*parts, *(roofs or {}).items()]).encode()).hexdigest()

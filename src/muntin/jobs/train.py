@@ -26,6 +26,7 @@ from muntin.io.tables import write_table
 from muntin.jobs.labelled_sets import digest_of, left_out, problems_of, refuse_bad_files, split_of
 from muntin.progress import Report, silent
 from muntin.segment.model_file import SUFFIX, ModelFile, locate, read_model, write_model
+from muntin.train.roofs import read_roofs
 
 # Checking a data set needs no torch, so what does is imported where it is used.
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ class Training:
     Attributes:
         source: The model to adapt.
         teacher: A model whose answers the network learns besides the labels.
+        roofs: A JSON file of roofs that the labels call wall.
         schedule: Fields of ``Schedule`` that differ from its defaults.
         own: Options that only one task or network takes.
     """
@@ -61,6 +63,7 @@ class Training:
     source: str | None = None
     teacher: str | None = None
     classes: str | None = None
+    roofs: Path | None = None
     split: str | None = None
     fold: str | None = None
     skip_bad: bool = False
@@ -169,7 +172,10 @@ def _train_facades(paths: Sequence[Path], run: _Run) -> tuple[ModelFile, Outcome
     manifest = run.source.manifest if run.source else None
     if not manifest and run.network not in OWN_TRAINERS:
         manifest = facade_manifest(run.network, run.options.size_px)
+    roofs = read_roofs(run.options.roofs) if run.options.roofs else {}
     checked = _checked_sets(paths, run.options, run.report)
+    if roofs and not any(name in roofs for each in checked for name in each.facts):
+        raise UsageError(f"{run.options.roofs} names none of the labelled photos.")
     if not run.options.skip_bad:
         refuse_bad_files(checked, "Mend them, or leave them out with --skip-bad.")
     outcome = _described(checked, run.folder / "report.html", run.options)
@@ -178,8 +184,8 @@ def _train_facades(paths: Sequence[Path], run: _Run) -> tuple[ModelFile, Outcome
         module, name, _ = OWN_TRAINERS[run.network]
         trainer = getattr(importlib.import_module(module), name)
         return trainer(sets, run.schedule(0), run.folder, run.report, **run.options.own), outcome
-    task = facade_task(sets, manifest, outcome.split, is_adapting=bool(run.source))
-    inputs = digest_of(checked)
+    task = facade_task(sets, manifest, outcome.split, is_adapting=bool(run.source), roofs=roofs)
+    inputs = digest_of(checked, roofs)
     if run.teacher:
         taught = DistilledTask(task, run.teacher, run.folder / WORK_FOLDER / inputs[:16])
         model, outcome = run.fit(taught, inputs + run.teacher.sha256, outcome)
@@ -233,8 +239,8 @@ def _network(options: Training, source: ModelFile | None) -> str:
     network = source.manifest.network if source else (options.network or "muntin").lower()
     if source and (options.size_px or (options.network or network).lower() != network):
         raise UsageError(f"--from keeps the model's network, {network}, and its size.")
-    if options.teacher and (network in OWN_TRAINERS or options.task != "facade"):
-        raise UsageError("--teacher is only for facade models that are a single network.")
+    if (options.teacher or options.roofs) and (network in OWN_TRAINERS or options.task != "facade"):
+        raise UsageError("--teacher and --roofs are only for facade models of a single network.")
     if options.tune_backbone and network != "muntin":
         raise UsageError(f"--tune-backbone is only for muntin; all of {network} trains anyway.")
     for name in options.own:

@@ -65,7 +65,9 @@ class DistilledTask:
             allowed = lesson["truth" if lot < _SHARE_OF_TRUE_LABELS else "answers"]
         viewpoint = Viewpoint(name, number, photo.shape[1::-1], self.manifest)
         example = viewpoint.example(photo, allowed, flags)
-        return example if hints is None else replace(example, hints=viewpoint.hints(hints))
+        if hints is None:
+            return example
+        return replace(example, hints=viewpoint.hints(hints, example.allowed))
 
     def _lesson_file(self, name: str) -> Path:
         key = hashlib.sha256(f"{self._teacher.sha256} {name}".encode()).hexdigest()

@@ -50,11 +50,13 @@ def with_open_sky(mask: Mask, picture: Picture) -> Mask:
     return np.where(grown & ((mask == WALL) | (mask == UNLABELLED)), np.uint8(BACKGROUND), mask)
 
 
-def flag_planes(labels: Labels, hides: Mapping[int, tuple[int, ...]], pixel: float) -> Mask:
+def flag_planes(
+    labels: Labels, hides: Mapping[int, tuple[int, ...]], pixel: float, is_roof: Bools
+) -> Mask:
     """The ``FLAGS`` as bands. ``pixel`` is the size of a network's pixel in the mask's.
 
-    subject: part of the building that the photo is of. opening: a window or door, seen or
-    behind a balcony. edge: an element's border. seam: a facade's border.
+    subject: part of the building that the photo is of, but not its roof. opening: a window or
+    door, seen or behind a balcony. edge: an element's border. seam: a facade's border.
     """
     mask = labels.mask
     is_facade = (mask >= WALL) & (mask != UNLABELLED)
@@ -65,6 +67,7 @@ def flag_planes(labels: Labels, hides: Mapping[int, tuple[int, ...]], pixel: flo
         ignored = [s.class_id == UNLABELLED and s.name != "background" for s in labels.subclasses]
         may_be_facade |= np.isin(labels.subclass_mask, np.flatnonzero(ignored))
     subject = np.where(may_be_facade | (is_facade > is_subject), np.uint8(UNKNOWN), is_subject)
+    subject[is_roof] = 0
     opening = np.isin(mask, OPENINGS).astype(np.uint8)
     opening[np.isin(mask, (BALCONY, PLANT, UNLABELLED))] = UNKNOWN
     edge, facades = np.full_like(mask, UNKNOWN), is_subject
@@ -79,7 +82,7 @@ def flag_planes(labels: Labels, hides: Mapping[int, tuple[int, ...]], pixel: flo
         numbers = _numbered(mask, [o for o in elements if o.class_id in ELEMENTS])
         edge[is_facade] = _borders(numbers, pixel)[is_facade]
         facades = _numbered(mask, [o for o in labels.outlines if o.class_id == WALL])
-    seam = _borders(facades, 4 * pixel).astype(np.uint8)
+    seam = _borders(facades * ~is_roof, 4 * pixel).astype(np.uint8)
     seam[_grown(may_be_facade, 6 * pixel)] = UNKNOWN
     return np.dstack([subject, opening, edge, seam])
 

@@ -13,6 +13,7 @@ from muntin.io.labels.dataset import DataSet, Entry
 from muntin.io.photos import read_photo
 from muntin.segment.manifest import Manifest
 from muntin.train.facade_targets import FLAGS, allowed_classes, flag_planes, with_open_sky
+from muntin.train.roofs import Roofs, roof_pixels
 from muntin.train.task import Example
 from muntin.train.viewpoint import Viewpoint
 
@@ -37,8 +38,10 @@ class FacadeTask:
     # the sky, and loses against the labelled facades that a neighbour resembles.
     unlabelled_weight = 0.08
 
-    def __init__(self, sets: Sequence[DataSet], manifest: Manifest) -> None:
-        self.manifest = manifest
+    def __init__(
+        self, sets: Sequence[DataSet], manifest: Manifest, roofs: Roofs | None = None
+    ) -> None:
+        self.manifest, self._roofs = manifest, roofs or {}
         self._entries = {f"{s.name}/{e.name}": (e, s.hides) for s in sets for e in s.entries}
         held = {n for n, (e, _) in self._entries.items() if is_held_out(e)}
         self.training: Sequence[str] = [name for name in self._entries if name not in held]
@@ -66,7 +69,9 @@ class FacadeTask:
         # A set that labels walls straight through trees does so through the sky as well.
         is_rough = PLANT in hides.get(WALL, ())
         mask = with_open_sky(labels.mask, picture) if is_rough else labels.mask
-        flags = flag_planes(labels, hides, viewpoint.pixel)
+        is_roof = roof_pixels(self._roofs.get(entry.name, ()), mask.shape)
+        mask = np.where(is_roof & (mask == WALL), np.uint8(BACKGROUND), mask)
+        flags = flag_planes(labels, hides, viewpoint.pixel, is_roof)
         flags[(mask == BACKGROUND) & (labels.mask != BACKGROUND), FLAGS.index("subject")] = 0
         return viewpoint.example(picture, allowed_classes(mask, hides), flags)
 

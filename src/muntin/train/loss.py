@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from muntin.classes import BACKGROUND
 from muntin.train.batches import Batch
 from muntin.train.precision import answer, lowered
 from muntin.train.task import UNKNOWN, Task
@@ -24,10 +23,7 @@ def loss_of(network: nn.Module, batch: Batch, task: Task) -> Tensor:
     assert isinstance(network, Pupil)
     with lowered(batch.hints.device.type):
         logits, guess = network.with_guess(*batch.inputs)
-    # Background may be painted over in a view, and what is unlabelled lies outside the photo.
-    is_seen = (batch.allowed[:, None] > 1 << BACKGROUND).float()
-    is_seen = functional.interpolate(is_seen, guess.shape[2:], mode="nearest-exact")
-    misfit = ((guess.float() - batch.hints).square() * is_seen).mean()
+    misfit = ((guess.float() - batch.hints.nan_to_num()).square() * ~batch.hints.isnan()).mean()
     return segmentation_loss(logits.float(), batch, task) + _HINT_WEIGHT * misfit
 
 

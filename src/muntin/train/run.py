@@ -24,6 +24,7 @@ from muntin.train.facade_targets import FLAGS
 from muntin.train.facade_task import FacadeTask
 from muntin.train.fit import Schedule, fit
 from muntin.train.networks import build_network, manifest_for
+from muntin.train.roofs import Roofs
 from muntin.train.task import Task
 
 _RANK = 32  # The changes take 5 MB.
@@ -39,7 +40,12 @@ def facade_manifest(network: str, side_px: int | None = None) -> Manifest:
 
 
 def facade_task(
-    sets: Sequence[DataSet], manifest: Manifest, split: Split, *, is_adapting: bool = False
+    sets: Sequence[DataSet],
+    manifest: Manifest,
+    split: Split,
+    *,
+    is_adapting: bool = False,
+    roofs: Roofs | None = None,
 ) -> FacadeTask:
     """The task of a split's training and validation pictures."""
     if not is_adapting:
@@ -49,7 +55,7 @@ def facade_task(
             replace(s, hides={k: tuple(c for c in v if c in taught) for k, v in s.hides.items()})
             for s in sets
         ]
-    task = FacadeTask([_with_small_labels(each, manifest) for each in sets], manifest)
+    task = FacadeTask([_with_small_labels(each, manifest) for each in sets], manifest, roofs)
     task.training, task.validation = (
         [f"{s.name}/{entry.name}" for s in sets for entry in select(s, split, part).entries]
         for part in ("train", "validation")

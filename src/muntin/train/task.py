@@ -21,7 +21,7 @@ class Example:
     ``allowed`` has bit k set where class k is a right answer, and is 0 where nothing is known.
     ``flags`` has one band for each of the manifest's flags: 0, 1 or ``UNKNOWN``.
     ``emphasis`` is how many times each pixel counts, if not all count once.
-    ``hints`` are a teacher's features, one for each ``HINT_STRIDE`` pixels square.
+    ``hints`` are a teacher's features, one for each ``HINT_STRIDE`` pixels square; NaN if unknown.
     """
 
     picture: Picture

@@ -65,12 +65,15 @@ class Viewpoint:
             picture = recode(in_the_open(picture, allowed == 1 << BACKGROUND, rng), rng)
         return Example(picture, allowed, flags)
 
-    def hints(self, grid: Scores) -> Scores:
-        """The view of features on any grid that spans the photo."""
+    def hints(self, grid: Scores, allowed: NDArray[np.uint16]) -> Scores:
+        """Features on any grid that spans the photo, for the example that has these labels."""
         shrink = homography.scaling(1 / HINT_STRIDE, 1 / HINT_STRIDE)
         size = self._size[0] // HINT_STRIDE, self._size[1] // HINT_STRIDE
-        to_cells = shrink @ self._from(grid.shape)
-        return homography.warp(grid, to_cells, size, border=cv2.BORDER_REPLICATE)
+        hints = homography.warp(grid, shrink @ self._from(grid.shape), size, fill=np.nan)
+        if self._is_alone:  # Its background is painted over.
+            centres = slice(HINT_STRIDE // 2, None, HINT_STRIDE)
+            hints[allowed[centres, centres] == 1 << BACKGROUND] = np.nan
+        return hints
 
     def _from(self, shape: tuple[int, ...]) -> Floats:
         return self._to_view @ homography.scaling(self._width / shape[1], self._height / shape[0])
