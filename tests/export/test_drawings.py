@@ -78,6 +78,13 @@ def test_a_file_name_cannot_break_a_dxf(tmp_path):
     assert ezdxf.readfile(path).query("TEXT")[-1].dxf.text.startswith("a 0 EOF % %d é")
 
 
+@pytest.mark.parametrize("file", ["m^2 Süd 北^J.jpg", "^a" * 120])
+def test_a_caret_in_a_dxf_is_no_control_code(tmp_path, file):
+    caption = ezdxf.readfile(dxf(tmp_path, grid(1, 1), file=file)).query("TEXT")[-1]
+    assert caption.plain_text().startswith(file[:100])
+    assert len(caption.dxf.text) <= 255
+
+
 def test_svg_prints_at_one_to_a_hundred():
     content = FORMATS["svg"].to_bytes(result_of(awkward(), file="<b>&.jpg"))
     drawing = svgelements.SVG.parse(io.BytesIO(content), ppi=25.4)

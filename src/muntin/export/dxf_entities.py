@@ -55,8 +55,9 @@ class Entities:
 
     def text(self, text: str, place: Point, height: float, style: Style, *, centred: bool) -> None:
         """One line of text, around ``place`` or starting there."""
-        # %% and \U+ start control codes.
+        # %%, \U+ and ^ start control codes. "^ " is the code for a caret.
         safe = _one_line(re.sub(r"%(?=%)", "% ", text).replace("\\", "/"))
+        safe = safe.replace("^", "^ ")[:_LONGEST_TEXT].removesuffix("^")
         tags = f"100\nAcDbText\n{_point(0, place)} 40\n{height}\n  1\n{safe}\n"
         across, up = (" 72\n1\n", " 73\n2\n") if centred else ("", "")
         self._add("TEXT", style, f"{tags}{across}{_point(1, place)}100\nAcDbText\n{up}")
