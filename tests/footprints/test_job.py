@@ -185,9 +185,30 @@ def blotted(content):
     return cut(content) + bytes(999) + content[len(cut(content)) + 999 :]
 
 
+def padded(jpeg):
+    return jpeg.replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1)
+
+
+def with_blank_scan_range(jpeg):
+    start = jpeg.index(b"\xff\xda\0\x0c") + 11
+    return jpeg[:start] + bytes(3) + jpeg[start + 3 :]
+
+
+@pytest.mark.parametrize("quirk", [padded, with_blank_scan_range])
+def test_a_quirk_in_a_jpegs_header_is_no_damage(job, tmp_path, quirk):
+    sheet = write_sheets(tmp_path / "sheets", ".jpg")
+    sheet.write_bytes(quirk(sheet.read_bytes()))
+    found = find_footprints(job.model_copy(update={"inputs": (sheet,), "tile": 256}))
+    assert (found.failures, found.buildings) == ([], len(ROOFS))
+
+
 @pytest.mark.parametrize(
     ("suffix", "spoil"),
-    [(".jpg", cut), (".jpg", holed), (".png", cut), (".png", blotted), (".tif", blotted)],
+    [
+        *[(".jpg", cut), (".jpg", holed), (".png", cut), (".png", blotted), (".tif", blotted)],
+        (".jpg", lambda content: cut(padded(content))),
+        (".jpg", lambda content: holed(with_blank_scan_range(content))),
+    ],
 )
 def test_under_a_damaged_sheet_nothing_counts_as_demolished(job, tmp_path, suffix, spoil):
     spoilt = write_sheets(tmp_path / "sheets", suffix)

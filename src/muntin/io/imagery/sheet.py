@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pyproj import CRS
 from rasterio.enums import MaskFlags, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
-from rasterio.io import DatasetReader
+from rasterio.io import DatasetReader, MemoryFile
 from rasterio.transform import from_gcps
 from rasterio.windows import Window
 
@@ -25,6 +25,7 @@ from muntin.homography import inverse
 from muntin.io.crs import parse_crs
 from muntin.io.documents import read_text
 from muntin.io.imagery.bands import RGB, mixture, name_bands
+from muntin.io.imagery.jpeg import without_quirks
 
 _SELF_CONTAINED = ["GTiff", "JPEG", "PNG", "JP2OpenJPEG", "WEBP"]
 _RASTER_SIDECARS = (".ovr", ".msk", ".aux")  # GDAL opens these with any driver.
@@ -51,6 +52,7 @@ class Sheet:
         self.path = path
         self._drivers = _SELF_CONTAINED if self_contained else None
         self._dataset: Any = None
+        self._settings = _GDAL_SETTINGS
         if self_contained and any(
             each.name.lower().startswith(path.stem.lower())
             and each.suffix.lower() in _RASTER_SIDECARS
@@ -73,9 +75,9 @@ class Sheet:
             self._palette = _palette(dataset, wanted) if self.bands[0] == "palette" else None
             flags = dataset.mask_flag_enums[0]
             self._has_mask = MaskFlags.all_valid not in flags and MaskFlags.alpha not in flags
-            self._is_stream = dataset.driver in _STREAMS
+            self._driver = dataset.driver
             if dataset.driver == "GTiff":  # Notice a broken download now. Others would read it all.
-                self._read_last_pixel()
+                _read_last_pixel(dataset)
         self.close()
 
     @property
@@ -88,7 +90,7 @@ class Sheet:
 
         About ``step`` × ``step`` pixels are averaged into one.
         """
-        if self._is_stream and self._damage:
+        if self._driver in _STREAMS and self._damage:
             raise InputError(self._damage)
         window = Window(box[0], box[1], box[2] - box[0], box[3] - box[1])
         shape = (math.ceil(window.height / step), math.ceil(window.width / step))
@@ -124,27 +126,52 @@ class Sheet:
     @functools.cached_property
     def _damage(self) -> str | None:
         try:
-            self._read_last_pixel()
+            with self._opened() as dataset:
+                _read_last_pixel(dataset)
         except InputError as error:
-            return str(error)
+            return self._damage_despite_quirks() if self._driver == "JPEG" else str(error)
         return None
 
-    def _read_last_pixel(self) -> None:
-        with self._opened() as dataset:
-            dataset.read(window=Window(self.width - 1, self.height - 1, 1, 1))
+    def _damage_despite_quirks(self) -> str | None:
+        """GDAL tells only libjpeg's first warning, so a harmless one would hide any damage."""
+        self.close()
+        try:
+            with (
+                self._reading(),
+                MemoryFile(without_quirks(self.path.read_bytes()), filename=self.path.name) as copy,
+                _open(copy.name, ["JPEG"]) as dataset,
+            ):
+                _read_last_pixel(dataset)
+        except InputError as error:
+            return str(error)
+        self._settings = _GDAL_SETTINGS | {"GDAL_ERROR_ON_LIBJPEG_WARNING": False}
+        return None
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
+        with self._reading():
+            if self._dataset is None:
+                self._dataset = _open(str(self.path.absolute()), self._drivers)
+            yield self._dataset
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            with rasterio.Env(**_GDAL_SETTINGS):
-                if self._dataset is None:
-                    with warnings.catch_warnings():
-                        warnings.simplefilter("ignore", NotGeoreferencedWarning)
-                        self._dataset = DatasetReader(str(self.path.absolute()), self._drivers)
-                yield self._dataset
-        except (RasterioError, UnicodeError) as error:
+            with rasterio.Env(**self._settings):
+                yield
+        except (RasterioError, OSError, UnicodeError) as error:
             reason = str(error.__cause__ or error).partition(" (this error can be turned")[0]
             raise InputError(f"{self.path} cannot be read as a raster: {reason}") from None
+
+
+def _open(name: str, drivers: list[str] | None) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NotGeoreferencedWarning)
+        return DatasetReader(name, drivers)
+
+
+def _read_last_pixel(dataset: Any) -> None:
+    dataset.read(window=Window(dataset.width - 1, dataset.height - 1, 1, 1))
 
 
 def _placement(dataset: Any) -> tuple[Floats, CRS | None]:
