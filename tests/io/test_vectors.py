@@ -170,6 +170,15 @@ def test_a_slip_in_a_table_loses_no_row_and_shifts_no_cell(tmp_path, row, cause)
         read_layer(tmp_path / "a.csv")
 
 
+@pytest.mark.parametrize(
+    ("name", "header"), [("a.csv", 'WKT;"Lage (x, y, z)"'), ("a.tsv", "WKT\tLage (x, y, z)")]
+)
+def test_commas_in_a_columns_name_are_not_the_separator(tmp_path, name, header):
+    outline = HOUSE.segmentize(5)
+    (tmp_path / name).write_text(f"{header}\n{outline.wkt}{header[3]}north\n")
+    assert read_layer(tmp_path / name).geometries.tolist() == [outline]
+
+
 def test_a_table_under_a_title_is_told_what_it_needs(tmp_path):
     (tmp_path / "a.csv").write_text(f'Houses,\nid,WKT\na,"{HOUSE.wkt}"\n')
     with pytest.raises(InputError, match="header in the first line"):

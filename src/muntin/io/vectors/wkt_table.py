@@ -1,5 +1,6 @@
 """CSV tables with a column of WKT, in which GDAL drops or shifts cells without a word."""
 
+import csv
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,13 @@ SUFFIXES = (".csv", ".tsv", ".psv")
 
 def check_whole(path: Path, found: Layer) -> None:
     """Refuse a table of which a row or a geometry was not read as it was meant."""
-    from pyarrow import csv
+    from pyarrow.csv import ParseOptions, ReadOptions, read_csv
 
     text = read_text(path)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{path}, line {line} has a NUL byte: the file is damaged.")
-    separator = max(",;\t|", key=text.partition("\n")[0].count)
+    separator = _separator(text.partition("\n")[0], found)
     long_rows = []
 
     def note(row: Any) -> str:
@@ -28,10 +29,10 @@ def check_whole(path: Path, found: Layer) -> None:
         return "skip"
 
     # Python's own reader refuses a cell as long as a large building's outline.
-    csv.read_csv(
+    read_csv(
         path,
-        csv.ReadOptions(use_threads=False, block_size=path.stat().st_size + 1),
-        csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=note),
+        ReadOptions(use_threads=False, block_size=path.stat().st_size + 1),
+        ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=note),
     )
     if long_rows:
         raise InputError(
@@ -41,6 +42,15 @@ def check_whole(path: Path, found: Layer) -> None:
     for row, shape in enumerate(found.values("WKT") or ()):
         if shape and shape.strip() and found.geometries[row] is None:
             raise InputError(f"{path}, feature {row + 1}: {shape[:40]!r} is not valid WKT.")
+
+
+def _separator(header: str, found: Layer) -> str:
+    """The one that GDAL took, which gives the columns' names. These may hold the others."""
+
+    def names_given(separator: str) -> int:
+        return len(found.columns.keys() & next(csv.reader([header], delimiter=separator), []))
+
+    return max(",;\t|", key=names_given)
 
 
 def without_blank_rows(found: Layer) -> Layer:
