@@ -2,6 +2,8 @@
 
 import csv
 import json
+import os
+import sys
 import threading
 from pathlib import Path
 from xml.etree import ElementTree
@@ -215,10 +217,27 @@ def test_no_result_lies_where_another_inputs_export_goes(tmp_path):
 
 def test_exports_that_a_rerun_outdates_are_named(tmp_path):
     save_mask(tmp_path / "a.png")
-    regularize_masks([tmp_path / "a.png"], tmp_path / "out", export=["schedule"])
+    regularize_masks([tmp_path / "a.png"], tmp_path / "out", export=["schedule", "floors"])
     save_mask(tmp_path / "a.png", 20)
     (note,) = regularize_masks([tmp_path / "a.png"], tmp_path / "out").notes
-    assert "--export schedule" in note
+    assert "--export schedule,floors" in note
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere all names are Unicode")
+def test_rows_from_folders_whose_names_are_not_utf8_are_kept(tmp_path):
+    for width, folder in enumerate((b"M\xf6ller", b"M\xfcller", rb"a\xfc"), 10):
+        save_mask(tmp_path / "in" / os.fsdecode(folder) / "a.png", width)
+    save_mask(tmp_path / "b.png")
+    regularize_masks([tmp_path / "in"], tmp_path / "out")
+    regularize_masks([tmp_path / "b.png"], tmp_path / "out")
+    assert {row["result"]: row["opening_ratio"] for row in rows(tmp_path / "out")} == {
+        "b.json": "0.1",
+        r"M\xf6ller/a.json": "0.1",
+        r"M\xfcller/a.json": "0.11",
+        r"a\xfc/a.json": "0.12",
+    }
+    regularize_masks([tmp_path / "in"], tmp_path / "out")
+    assert len(rows(tmp_path / "out")) == 4
 
 
 def test_windows_without_a_wall_have_no_ratio(tmp_path):

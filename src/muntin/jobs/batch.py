@@ -14,7 +14,7 @@ from muntin.jobs.buildings import Buildings
 from muntin.jobs.inputs import Inputs
 from muntin.jobs.making import Maker, Outcome, process
 from muntin.jobs.places import Places, printable
-from muntin.jobs.rows import COLUMNS, earlier_rows, refuse_foreign, row_of
+from muntin.jobs.rows import COLUMNS, earlier_rows, refuse_foreign, result_cell, result_path, row_of
 from muntin.progress import Report
 from muntin.records.result import Result
 
@@ -58,8 +58,7 @@ def run_batch(
         name = printable(source.name)
         if outcome.result:
             buildings.add(path, outcome.result)
-            stored = path.relative_to(output).as_posix()
-            return row_of(outcome.result) | {"file": name, "result": stored}
+            return row_of(outcome.result) | {"file": name, "result": result_cell(path, output)}
         empty = Result(file=name, width=1, height=1, facades=(), settings=maker.settings(source))
         buildings.add(None, empty)
         return {"file": name, "status": "error", "note": outcome.problems[0]}
@@ -74,7 +73,7 @@ def run_batch(
             yield row_for(outcome)
         for row, result in earlier_rows(summary.table, places.is_taken):
             if result:
-                buildings.add(output / str(row["result"]), result)
+                buildings.add(result_path(str(row["result"]), output), result)
             yield row
 
     with held(output, report):

@@ -50,9 +50,13 @@ class Buildings:
             return True
 
         table = folder / TABLE
-        if len(self._ratios) and table.exists() and not has_columns(table, BUILDING_COLUMNS[:4]):
+        is_ours = has_columns(table, BUILDING_COLUMNS[:4])
+        if not len(self._ratios):
+            if is_ours and replace:
+                notes.append(f"{table} is an earlier run's: these results have no building id.")
+        elif table.exists() and not is_ours:
             notes.append(f"{table} is not Muntin's and was kept. For the ratios, give another -o.")
-        elif len(self._ratios) and may_write(table):
+        elif may_write(table):
             write_table(table, BUILDING_COLUMNS, self._ratios.rows())
         taken: set[str] = set()
         for building_id, paths in sorted(self._paths.items()):

@@ -60,8 +60,7 @@ def process(place: Place, maker: Maker, formats: Sequence[Format] = ()) -> Outco
     try:
         result, notes = _current(place, maker)
         is_kept = result is place.stored
-        if place.stored and result.facades != place.stored.facades:
-            notes += _outdated_exports(place, formats)
+        notes += outdated_exports(place, result, formats)
         exports = write_exports(result, place.stem, formats, photo=source.path)
         return Outcome(place, result, is_kept, exports.problems, notes + exports.notes)
     except OutputError:
@@ -112,10 +111,13 @@ def _write(place: Place, made: Made, result: Result) -> None:
     write_result(place.file(".json"), result)
 
 
-def _outdated_exports(place: Place, renewed: Sequence[Format]) -> list[str]:
-    """They are not renewed unasked: a person may have worked on a drawing."""
-    return [
-        f"Results have changed since their {each.name} files were made. Add --export {each.name}."
+def outdated_exports(place: Place, result: Result | None, renewed: Sequence[Format]) -> list[str]:
+    """A note, if there are any. They are not renewed unasked: a person may have worked on one."""
+    if not (result and place.stored) or result.facades == place.stored.facades:
+        return []
+    names = ",".join(
+        each.name
         for each in FORMATS.values()
         if each.name != "svg" and each not in renewed and place.file(each.suffix).exists()
-    ]
+    )
+    return [f"Results have changed since they were exported. Add --export {names}."] * bool(names)

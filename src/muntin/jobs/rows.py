@@ -1,5 +1,7 @@
 """The rows of ``facades.csv``."""
 
+import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,6 +20,7 @@ COLUMNS = (
     *("building_id", "azimuth_deg", "latitude", "longitude", "edited", "result"),
 )
 _OWN_COLUMNS = ("file", "status", "result")
+_ESCAPED_BYTE = re.compile(rb"\\x([89a-f][0-9a-f])")
 
 
 def row_of(result: Result) -> dict[str, Cell]:
@@ -60,6 +63,19 @@ def row_of(result: Result) -> dict[str, Cell]:
     )
 
 
+def result_cell(path: Path, output: Path) -> str:
+    r"""A result's path in the table. A byte that is not UTF-8 is spelled as in ``\xfc``."""
+    return os.fsencode(path.relative_to(output).as_posix()).decode(errors="backslashreplace")
+
+
+def result_path(cell: str, output: Path) -> Path:
+    """The file that a ``result_cell`` names."""
+    if (output / cell).is_file():
+        return output / cell
+    name = _ESCAPED_BYTE.sub(lambda byte: bytes([int(byte[1], 16)]), cell.encode())
+    return output / os.fsdecode(name)
+
+
 def refuse_foreign(table: Path) -> None:
     """A file of the table's name that no run wrote must not be replaced."""
     if table.exists() and table.stat().st_size and not has_columns(table, _OWN_COLUMNS):
@@ -81,7 +97,7 @@ def earlier_rows(
         return
     written = table.stat().st_mtime_ns
     for row in stream_table(table, _OWN_COLUMNS, trim=False):
-        path = table.parent / (name := row.text("result") or "")
+        path = result_path(name := row.text("result") or "", table.parent)
         if not path.is_file() or is_renewed(path.with_suffix("")):
             continue
         is_current = row.separator == "," and path.stat().st_mtime_ns <= written

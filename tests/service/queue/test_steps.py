@@ -183,6 +183,30 @@ def test_the_done_event_has_the_commands_notes(root):
     assert Recorder(task, root).to_the_end()["notes"] == ["The table has no row for other.png."]
 
 
+@pytest.mark.parametrize(("renewed", "outdated"), [("", "schedule,floors"), ("floors", "schedule")])
+def test_a_split_task_names_the_exports_that_it_outdates(root, renewed, outdated):
+    (root / "in" / "other.png").write_bytes(house())
+
+    def run(id_, **options):
+        task = {"id": id_, "type": "facades", "source": "in", "target": "out"}
+        broker = Recorder(task | {"options": {"model": "facade.muntin", **options}}, root)
+        notes = broker.to_the_end()["notes"]
+        assert broker.events[1]["parts"] == 2
+        return notes
+
+    assert run("a", export="schedule,floors") == []
+    (note,) = run("b", building_id="A", export=renewed)
+    assert note.endswith(f"--export {outdated}.")
+
+
+def test_a_table_of_buildings_that_a_rerun_outdates_is_named(root):
+    task = {"type": "facades", "source": "in", "target": "out"}
+    options = {"model": "facade.muntin"}
+    Recorder(task | {"id": "a", "options": options | {"building_id": "A"}}, root).to_the_end()
+    (note,) = Recorder(task | {"id": "b", "options": options}, root).to_the_end()["notes"]
+    assert "buildings.csv is an earlier run's" in note
+
+
 def test_a_model_is_loaded_once_for_all_tasks(root, monkeypatch):
     loaded, read_model = [], segmenter.read_model
     monkeypatch.setattr(segmenter, "read_model", lambda p: loaded.append(p) or read_model(p))

@@ -1,14 +1,14 @@
 """Folders of photos or masks as tasks."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import TypeAdapter
 
 from muntin.errors import InputError
-from muntin.export.formats import formats_named
+from muntin.export.formats import Format, formats_named
 from muntin.facade.scale import Known
 from muntin.io import masks, photos, schemes
 from muntin.io.documents import checked
@@ -16,7 +16,7 @@ from muntin.io.results import read_result
 from muntin.jobs.batch import Summary
 from muntin.jobs.facades import FacadeMaker, FacadeOptions, parse_photos
 from muntin.jobs.inputs import Input, Inputs
-from muntin.jobs.making import Maker, process
+from muntin.jobs.making import Maker, outdated_exports, process
 from muntin.jobs.photo_table import PhotoTable
 from muntin.jobs.places import Place, Places, with_ending
 from muntin.jobs.regularize import MaskMaker, regularize_masks
@@ -57,6 +57,8 @@ _MASK_OPTIONS, _PHOTO_OPTIONS = TypeAdapter(_MaskOptions), TypeAdapter(_PhotoOpt
 class _FolderWork:
     """The parts write each input's files. The whole job then finds them current, and adds up."""
 
+    formats: Sequence[Format]
+
     def __init__(self, task: Task, roots: Roots) -> None:
         self.source, self.target = roots.inside(task.source), roots.inside(task.target)
 
@@ -70,11 +72,15 @@ class _FolderWork:
         size = max(least, math.ceil(count / _MOST_PARTS))
         return [places[start : start + size] for start in range(0, count, size)]
 
-    def _make(self, part: list[tuple[str, str, str]], maker: Maker) -> None:
+    def _make(self, part: list[tuple[str, str, str]], maker: Maker) -> list[str]:
+        """Only here is it seen that a result changes, and so outdates its exports."""
+        notes = []
         for path, name, stem in part:
             file = with_ending(Path(stem), ".json")
             stored = read_result(file) if file.exists() else None
-            process(Place(Input(Path(path), name), Path(stem), stored), maker)
+            place = Place(Input(Path(path), name), Path(stem), stored)
+            notes += outdated_exports(place, process(place, maker).result, self.formats)
+        return list(dict.fromkeys(notes))
 
 
 class MaskWork(_FolderWork):
@@ -85,13 +91,13 @@ class MaskWork(_FolderWork):
         given = checked(_MASK_OPTIONS, task.options, "The options")
         self._options = given.model_copy(update={"classes": _classes_of(given.classes, roots)})
         self._maker = MaskMaker(self._options.method, self._options.classes)
-        formats_named(self._options.export)
+        self.formats = formats_named(self._options.export)
 
     def split(self) -> list[Any]:
         return self._parts(masks.SUFFIXES, least=32)
 
-    def run(self, part: Any) -> None:
-        self._make(part, self._maker)
+    def run(self, part: Any) -> list[str]:
+        return self._make(part, self._maker)
 
     def finish(self, report: Report) -> Ending:
         options = self._options.model_dump()
@@ -114,7 +120,7 @@ class FacadeWork(_FolderWork):
             keep_position=given.gps,
             export=given.export,
         )
-        formats_named(given.export)
+        self.formats = formats_named(given.export)
 
     def split(self) -> list[Any]:
         options = self._options
@@ -127,8 +133,8 @@ class FacadeWork(_FolderWork):
             )
         return self._parts(photos.SUFFIXES, least=1)
 
-    def run(self, part: Any) -> None:
-        self._make(part, FacadeMaker(self._options, threads=1))
+    def run(self, part: Any) -> list[str]:
+        return self._make(part, FacadeMaker(self._options, threads=1))
 
     def finish(self, report: Report) -> Ending:
         return _ending(parse_photos([self.source], self.target, self._options, report, threads=1))

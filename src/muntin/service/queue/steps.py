@@ -99,11 +99,11 @@ class Course:
             if parts:
                 record.once("sent", partial(self._send_parts, parts))
         else:
-            self._attempt(f"part-{step}", lambda: self._work.run(record.get(f"plan-{step}")))
+            self._attempt(f"part-{step}", partial(self._run_part, step))
         if (done := record.count("part-")) < parts:
             self._outlet.event(self._event("progress", stage="Parts", share=done / parts))
             return None
-        made = self._attempt("made", self._finish)
+        made = self._attempt("made", partial(self._finish, parts))
         self._tell_once("polygons_formed", figures=made["figures"])
         return self._event("done", **made)
 
@@ -136,14 +136,20 @@ class Course:
         for part in range(count):
             self._outlet.step(self._task, part)
 
-    def _finish(self) -> dict[str, Any]:
+    def _run_part(self, part: int) -> dict[str, Any]:
+        return {"notes": self._work.run(self._record.get(f"plan-{part}")) or []}
+
+    def _finish(self, parts: int) -> dict[str, Any]:
         ending = self._work.finish(self._reporter())
+        answers = (self._record.get(f"part-{part}") or {} for part in range(parts))
+        notes = [note for answer in answers for note in answer.get("notes", ())]
         return asdict(ending) | {
             "files": [str(path) for path in ending.files],
             "problems": ending.problems[:_PROBLEMS_TOLD],
+            "notes": list(dict.fromkeys(notes + ending.notes)),
         }
 
-    def _attempt(self, name: str, work: Callable[[], dict[str, Any] | None]) -> dict[str, Any]:
+    def _attempt(self, name: str, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         """The work's stored answer, after doing it if need be.
 
         An attempt is counted before it starts, so that work which kills its process also ends.
@@ -160,7 +166,7 @@ class Course:
                 raise _FailedError(_GAVE_UP + cause)
             record.put(tries, (count + 1, "the worker's process died, perhaps for lack of memory."))
             try:
-                answer = work() or {}
+                answer = work()
             except (InputError, UsageError, MissingExtraError) as error:
                 raise _FailedError(str(error)) from None
             except Exception as error:

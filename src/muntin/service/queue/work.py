@@ -49,8 +49,8 @@ class Work(Protocol):
     def split(self) -> list[Any]:
         """Check the task, and return its parts as JSON values; none if it is small."""
 
-    def run(self, part: Any) -> None:
-        """Do one part."""
+    def run(self, part: Any) -> list[str] | None:
+        """Do one part, and return any notes that ``finish`` cannot give."""
 
     def finish(self, report: Report) -> Ending:
         """Do whatever the parts have left, and write the whole."""
