@@ -6,6 +6,21 @@ import numpy as np
 from PIL import Image
 
 from muntin.classes import COLOURS, DOOR, WALL, WINDOW
+from muntin.io.labels.mapping import parse_mapping
+from muntin.io.labels.reading import read_data_set
+
+PHOTO = np.zeros((16, 16, 3), np.uint8)
+
+
+def stripes(values):
+    """A 16 × 16 mask whose first columns hold these values or colours."""
+    padded = [*values, *[values[-1]] * (16 - len(values))]
+    return np.array([padded] * 16, np.uint8)
+
+
+def first_row(folder, count, classes=None):
+    data_set = read_data_set(folder, parse_mapping(classes))
+    return data_set.entries[0].read_labels().mask[0, :count].tolist()
 
 
 def facade(seed=0, height=96, width=128):

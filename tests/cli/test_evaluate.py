@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from muntin.classes import DOOR, WALL, WINDOW
-from tests.labelled import facade, save, write_mask_set
+from muntin.classes import DOOR, UNLABELLED, WALL, WINDOW
+from tests.labelled import box, facade, save, write_labelme, write_mask_set
 
 
 def write_predictions(folder, change, count=4):
@@ -30,7 +30,7 @@ def test_masks_are_scored_and_compared(muntin_command, tmp_path):
     assert scores["scores"]["element_iou"]["value"] == pytest.approx(iou)
     assert scores["differences"]["element_iou"]["difference"]["value"] == pytest.approx(iou - 1)
     assert scores["detection"]["all"]["recall"] == 12 / 14
-    assert scores["classes"]["balcony"]["iou"] is None
+    assert scores["classes"]["balcony"]["iou"] is scores["classes"]["balcony"]["accuracy"] is None
     assert scores["confusion"][DOOR][WALL] == 2 * 32 * 24
     page = (tmp_path / "out/report.html").read_text()
     assert page.count("data:image/jpeg") == 4 and "<b>" not in page
@@ -73,3 +73,26 @@ def test_pictures_that_a_split_does_not_list_are_named(muntin_command, tmp_path)
     (split := tmp_path / "split.csv").write_text("name,part\nhouse0,test\nhouse1,train\n")
     done = muntin_command("evaluate", truth, "--predictions", truth, "--split", split)
     assert "on 1 pictures" in done.stdout and "does not list: house2.png" in done.stderr
+
+
+def test_a_set_without_walls_has_no_ratio(muntin_command, tmp_path):
+    write_labelme(tmp_path / "truth/house0.json", [box("window", 0, 0, 30, 40)], (96, 128))
+    ours = write_predictions(tmp_path / "ours", np.copy, 1)
+    done = muntin_command("evaluate", tmp_path / "truth", "--predictions", ours)
+    assert "Element IoU" in done.stdout and "Ratio" not in done.stdout
+
+
+def test_a_picture_without_labels_is_left_out(muntin_command, tmp_path):
+    truth = write_mask_set(tmp_path / "city", 3)
+    save(truth / "masks/house1.png", np.full_like(facade(), UNLABELLED))
+    ours = write_predictions(tmp_path / "ours", np.copy)
+    done = muntin_command("evaluate", truth, "--predictions", ours)
+    assert "on 2 pictures" in done.stdout and "house1 has no labels" in done.stderr
+
+
+@pytest.mark.parametrize("value", [1, 9])
+def test_predictions_in_an_unstated_coding_name_their_option(muntin_command, tmp_path, value):
+    truth = write_mask_set(tmp_path / "city", 2)
+    ours = write_predictions(tmp_path / "ours", lambda mask: (mask == WINDOW) * np.uint8(value))
+    done = muntin_command("evaluate", truth, "--predictions", ours)
+    assert done.returncode == 2 and "--predicted-classes" in done.stderr

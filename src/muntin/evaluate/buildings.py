@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from muntin.arrays import Bools, Ints
+from muntin.evaluate.pixels import fraction
 from muntin.io.crs import Geometries
 
 SIZES_M2 = (0, 25, 100, 400, np.inf)
@@ -29,22 +30,22 @@ class Tally:
     @property
     def precision(self) -> float | None:
         """The share of finds that are buildings."""
-        return _share(self.hits, self.hits + self.false_finds)
+        return fraction(self.hits, self.hits + self.false_finds)
 
     @property
     def recall(self) -> float | None:
         """The share of buildings that were found."""
-        return _share(self.hits, self.hits + self.misses)
+        return fraction(self.hits, self.hits + self.misses)
 
     @property
     def f1(self) -> float | None:
         """The harmonic mean of precision and recall."""
-        return _share(2 * self.hits, 2 * self.hits + self.false_finds + self.misses)
+        return fraction(2 * self.hits, 2 * self.hits + self.false_finds + self.misses)
 
     @property
     def pixel_iou(self) -> float | None:
         """Jaccard's index of all built area, whichever building it belongs to."""
-        return _share(self.shared_area, self.either_area)
+        return fraction(self.shared_area, self.either_area)
 
 
 def match(truth: Geometries, found: Geometries) -> Ints:
@@ -99,7 +100,3 @@ def is_counted(polygons: Geometries, source_pixel_m: float) -> Bools:
 def _dissolved(polygons: Geometries) -> Geometries:
     parts: Geometries = shapely.get_parts(shapely.union_all(polygons))
     return parts
-
-
-def _share(part: float, whole: float) -> float | None:
-    return part / whole if whole else None

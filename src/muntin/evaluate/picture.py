@@ -8,7 +8,7 @@ import shapely
 
 from muntin import homography
 from muntin.arrays import Ints, Mask
-from muntin.classes import ELEMENTS, NAMES, OPENINGS, UNLABELLED, WALL
+from muntin.classes import ELEMENTS, NAMES, OPENINGS, UNLABELLED, WALL, WINDOW
 from muntin.evaluate import pixels
 from muntin.evaluate.elements import Matches, boundary_f, match_elements
 from muntin.io.labels.dataset import Entry, Labels, Subclass
@@ -31,6 +31,7 @@ class PictureScores:
         counts: Its ``pixels.confusion``.
         subclasses: Each subclass's true positive, false positive and false negative pixels.
         whole_ratios: The true and the reported opening ratio, if the truth outlines one facade.
+        has_ratio: Whether the set labels both walls and windows.
     """
 
     name: str
@@ -41,10 +42,12 @@ class PictureScores:
     boundary_f: float | None = None
     whole_ratios: tuple[float, float | None] | None = None
     needs_review: bool | None = None
+    has_ratio: bool = True
 
     def figures(self) -> dict[str, float | None]:
         """The scores that are averaged over pictures, and the ratios behind them."""
-        true, predicted = pixels.opening_ratios_of(self.counts) or (None, None)
+        ratios = pixels.opening_ratios_of(self.counts) if self.has_ratio else None
+        true, predicted = ratios or (None, None)
         whole, reported = self.whole_ratios or (None, None)
         return {
             "element_iou": pixels.element_iou_of(self.counts),
@@ -80,8 +83,9 @@ def score_picture(
     predicted = pixels.as_labelled(truth, prediction.mask, hides)
     counts = pixels.confusion(truth, predicted)
     subclasses = _subclass_counts(labels, predicted, counts)
+    has_ratio = not any({WALL, WINDOW} & set(hidden) for hidden in hides.values())
     if only_pixels:
-        return PictureScores(entry.name, entry.group, counts, subclasses)
+        return PictureScores(entry.name, entry.group, counts, subclasses, has_ratio=has_ratio)
     return PictureScores(
         entry.name,
         entry.group,
@@ -89,8 +93,9 @@ def score_picture(
         subclasses,
         {class_id: match_elements(truth, predicted, class_id) for class_id in ELEMENTS},
         boundary_f(truth, predicted),
-        _whole_ratios(labels, facade) if facade else None,
+        _whole_ratios(labels, facade) if facade and has_ratio else None,
         facade.needs_review if facade else None,
+        has_ratio,
     )
 
 

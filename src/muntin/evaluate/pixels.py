@@ -114,7 +114,7 @@ class ClassScores:
             f1=fraction(2 * hits, 2 * hits + wrong + missed),
             precision=fraction(hits, hits + wrong),
             recall=fraction(hits, hits + missed),
-            accuracy=fraction(total - wrong - missed, total),
+            accuracy=fraction(total - wrong - missed, total) if hits + wrong + missed else None,
             pixels=round(hits + missed),
         )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from muntin.errors import InputError
 from muntin.evaluate.picture import Prediction
 from muntin.io import masks
+from muntin.io.labels.codings import mask_reader
 from muntin.io.labels.dataset import Entry
 from muntin.io.labels.files import files_under
 from muntin.io.labels.mask_folders import mask_name
@@ -44,11 +45,12 @@ def folder_predictor(
         raise InputError(f"There is no folder {folder}.")
     by_name: dict[str, set[Path]] = defaultdict(set)
     by_stem: dict[str, set[Path]] = defaultdict(set)
-    for file in files_under(folder):
-        if file.suffix.lower() in masks.SUFFIXES:
-            by_name[mask_name(folder, file).casefold()].add(file)
-            for stem in (mask_name(file.parent, file), file.stem):
-                by_stem[stem.casefold()].add(file)
+    files = [file for file in files_under(folder) if file.suffix.lower() in masks.SUFFIXES]
+    for file in files:
+        by_name[mask_name(folder, file).casefold()].add(file)
+        for stem in (mask_name(file.parent, file), file.stem):
+            by_stem[stem.casefold()].add(file)
+    read = mask_reader(files, scheme, "--predicted-classes")
     namesakes = Counter(_without_folders(entry) for entry in entries)
 
     def predict(entry: Entry) -> Prediction:
@@ -58,7 +60,7 @@ def folder_predictor(
         if len(found) != 1:
             listed = f": {', '.join(sorted(map(str, found)))}" if found else ""
             raise InputError(f"{folder} has {len(found) or 'no'} masks for {entry.name}{listed}.")
-        return Prediction(masks.read_mask(next(iter(found)), scheme))
+        return Prediction(read(next(iter(found))))
 
     return predict
 

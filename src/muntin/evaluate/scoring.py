@@ -10,7 +10,7 @@ from muntin.errors import InputError
 from muntin.evaluate import pixels
 from muntin.evaluate.picture import PictureScores, score_picture
 from muntin.evaluate.predictors import Predictor
-from muntin.io.labels.check import require_size
+from muntin.io.labels.check import remarks_on, require_size
 from muntin.io.labels.dataset import DataSet, Entry, Problem
 from muntin.progress import Report, silent
 
@@ -49,6 +49,8 @@ def score_set(
     def score(entry: Entry) -> tuple[list[PictureScores], Miss | None, list[Problem]]:
         try:
             labels = entry.read_labels()
+            if labels.is_empty:
+                return [], None, remarks_on(entry, labels)
             predictions = [predict(entry) for predict in predictors]
             for prediction in predictions:
                 height, width = prediction.mask.shape
@@ -61,7 +63,7 @@ def score_set(
         ]
         iou = pixels.element_iou_of(own[0].counts)
         miss = None if iou is None else Miss(entry, iou, labels.mask, predictions[0].mask)
-        return own, miss, [Problem(remark, is_bad=False) for remark in labels.remarks]
+        return own, miss, remarks_on(entry, labels)
 
     rows, problems = [], list(data_set.problems)
     worst: list[Miss] = []

@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from muntin.arrays import Bools, Floats
+from muntin.evaluate.pixels import fraction
 from muntin.facade.detections import box_areas, box_ious, shared_areas
 
 _LEAST_COVER = 0.75
@@ -34,12 +35,12 @@ class WindowCounts:
     @property
     def detection_rate(self) -> float | None:
         """The share of windows found."""
-        return self.found / self.windows if self.windows else None
+        return fraction(self.found, self.windows)
 
     @property
     def false_positive_rate(self) -> float | None:
         """The share of detections that are false."""
-        return self.false / self.detections if self.detections else None
+        return fraction(self.false, self.detections)
 
 
 def count_windows(truth: Floats, detections: Floats, ignored: Bools | None = None) -> WindowCounts:

@@ -102,3 +102,19 @@ def test_split_files(tmp_path):
     path.write_text("name,part\nb,train\nb,test\n")
     with pytest.raises(InputError, match="two parts"):
         splits.read_split(path, [checked.data_set])
+
+
+def test_a_copied_crop_takes_its_sibling_crops_along(tmp_path):
+    for name, seed in (("a", 0), ("b_crop1", 1), ("b_crop2", 0), ("c", 2)):
+        save(tmp_path / f"{name}.jpg", photo_of(facade(seed)))
+        save(tmp_path / f"{name}.png", facade(seed))
+    entries = check(read_data_set(tmp_path)).data_set.entries
+    assert [entry.group for entry in entries] == ["a", "a", "a", "c"]
+
+
+def test_a_set_that_a_run_renamed_finds_its_own_rows(tmp_path):
+    path, data_set = tmp_path / "split.csv", made_up(["a", "b"]).data_set
+    path.write_text("data_set,name,part\nset,a,test\nset-2,a,train\nset-2,b,test\n")
+    assert splits.read_split(path, [data_set]) == {("set", "a"): "train", ("set", "b"): "test"}
+    with pytest.raises(InputError, match="both under 'set' and under 'set-2'"):
+        splits.read_split(path, [made_up(["a"]).data_set])

@@ -142,3 +142,10 @@ def test_polygons_paint_their_region_exactly(region):
     for polygon in polygons_of(region, 2, 3):
         paint(painted, polygon, 1)
     assert np.array_equal(painted[3:10, 2:11], region) and painted.sum() == region.sum()
+
+
+def test_an_exported_mask_does_not_stand_in_for_the_photo_inside(tmp_path):
+    pixels = np.full((40, 60, 3), 99, np.uint8)
+    save(tmp_path / "a.png", np.zeros((40, 60), np.uint8))
+    write_labelme(tmp_path / "a.json", [WHOLE_WALL], photo=False, imageData=as_png(pixels))
+    assert np.array_equal(read_photo(read_data_set(tmp_path).entries[0].photo).pixels, pixels)

@@ -7,24 +7,10 @@ from PIL import Image
 
 from muntin.classes import BACKGROUND, BALCONY, DOOR, PLANT, UNLABELLED, WALL, WINDOW
 from muntin.errors import InputError, UsageError
-from muntin.io.labels.mapping import parse_mapping
 from muntin.io.labels.reading import read_data_set, read_data_sets
 from muntin.io.masks import read_mask
 from muntin.io.schemes import parse_scheme
-from tests.labelled import facade, photo_of, save, write_mask_set
-
-PHOTO = np.zeros((16, 16, 3), np.uint8)
-
-
-def stripes(values):
-    """A 16 × 16 mask whose first columns hold these values or colours."""
-    padded = [*values, *[values[-1]] * (16 - len(values))]
-    return np.array([padded] * 16, np.uint8)
-
-
-def first_row(folder, count, classes=None):
-    data_set = read_data_set(folder, parse_mapping(classes))
-    return data_set.entries[0].read_labels().mask[0, :count].tolist()
+from tests.labelled import PHOTO, facade, first_row, photo_of, save, stripes, write_mask_set
 
 
 def write_coco(folder, annotations, names=("facade", "window", "door")):
@@ -125,7 +111,8 @@ def test_ade20k_takes_windows_from_buildings_only(tmp_path, year):
     if year == 2021:
         names = {312: "building, edifice", 401: "car, auto", 2420: "sky", 3055: "window"}
         objects = [{"name": name, "name_ndx": index} for index, name in names.items()]
-        (tmp_path / "a.json").write_text(json.dumps({"annotation": {"object": objects}}))
+        text = json.dumps({"annotation": {"object": objects, "scene": "café"}}, ensure_ascii=False)
+        (tmp_path / "a.json").write_text(text, "latin-1")
     else:
         rows = [(1, 0, "building, edifice"), (2, 0, "car"), (3, 0, "sky"), (1, 1, "window")]
         lines = [f'{number:03} # {level} # 0 # {name} # x # ""' for number, level, name in rows]

@@ -3,6 +3,7 @@
 Names come from the JSON file beside them (2021) or from ``_atr.txt`` (2016).
 """
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,7 +15,7 @@ from pydantic import BaseModel, TypeAdapter
 from muntin.arrays import Mask
 from muntin.classes import BACKGROUND, ELEMENTS, UNLABELLED, WALL
 from muntin.errors import InputError
-from muntin.io.documents import checked, read_json, read_text
+from muntin.io.documents import checked, read_text
 from muntin.io.labels.dataset import DataSet, Entry, Labels, Subclass
 from muntin.io.labels.drawn import labels_of_indices
 from muntin.io.labels.files import grouped, name_of_set, name_under
@@ -91,8 +92,7 @@ def _level(mask: Path, level: int, mapping: ClassMapping, subclasses: list[Subcl
     path = _beside(mask, f"_parts_{level}.png") if level else mask
     red, green, blue = read_photo(path).pixels.astype(np.int32).transpose(2, 0, 1)
     if (listing := _beside(mask, ".json")).exists():
-        objects = checked(_DOCUMENT, read_json(listing), listing).annotation.object
-        codes, names = red // 10 * 256 + green, {each.name_ndx: each.name for each in objects}
+        codes, names = red // 10 * 256 + green, _classes(listing)
     else:
         listing = _beside(mask, "_atr.txt")
         codes, names = np.union1d(blue, [0]).searchsorted(blue), _instances(listing, level)
@@ -107,6 +107,15 @@ def _level(mask: Path, level: int, mapping: ClassMapping, subclasses: list[Subcl
             subclasses.append(subclass)
         table[code] = subclasses.index(subclass)
     return np.asarray(table[codes], np.uint8)
+
+
+def _classes(listing: Path) -> dict[int, str]:
+    try:
+        content = json.loads(listing.read_text("latin-1"))  # The set's own encoding.
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"Cannot read {listing}: {error}") from None
+    objects = checked(_DOCUMENT, content, listing).annotation.object
+    return {each.name_ndx: each.name for each in objects}
 
 
 def _instances(listing: Path, level: int) -> dict[int, str]:

@@ -49,21 +49,31 @@ class CheckedSet:
 
 
 def check(data_set: DataSet, report: Report = silent, *, threads: int = 1) -> CheckedSet:
-    """Decode every photo and every label. Copies of one photo are put into one group."""
+    """Decode every photo and every label. Copies of one photo join their groups."""
     entries, problems, facts = [], list(data_set.problems), {}
     first_with: dict[str, Entry] = {}
+    joined: dict[str, str] = {}
+
+    def group_of(entry: Entry) -> str:
+        group = entry.group
+        while group in joined:
+            group = joined[group]
+        return group
+
     outcomes = zip(data_set.entries, in_order(_examine, data_set.entries, threads), strict=True)
     for done, (entry, (own, found)) in enumerate(outcomes, start=1):
         problems += found
         if own:
             first = first_with.setdefault(own.photo_sha256, entry)
-            if first.group != entry.group:
+            if group_of(first) != group_of(entry):
+                joined[group_of(entry)] = group_of(first)
                 message = f"{entry.name} has the same photo as {first.name}; they stay together."
                 problems.append(Problem(message, is_bad=False))
-            entries.append(replace(entry, group=first.group))
+            entries.append(entry)
             facts[entry.name] = own
         report(f"Checking {data_set.name}", done / len(data_set.entries))
-    return CheckedSet(replace(data_set, entries=tuple(entries), problems=tuple(problems)), facts)
+    regrouped = tuple(replace(entry, group=group_of(entry)) for entry in entries)
+    return CheckedSet(replace(data_set, entries=regrouped, problems=tuple(problems)), facts)
 
 
 def require_size(entry: Entry, labels: Labels, width: int, height: int, what: str) -> None:
@@ -75,6 +85,12 @@ def require_size(entry: Entry, labels: Labels, width: int, height: int, what: st
             f"The labels of {entry.name} are {columns} × {rows} px, but {what} is "
             f"{width} × {height}." + (" One of them lies on its side." if is_turned else "")
         )
+
+
+def remarks_on(entry: Entry, labels: Labels) -> list[Problem]:
+    """What is left out of a picture, or that all of it is."""
+    whole = [f"{entry.name} has no labels and is left out."] if labels.is_empty else []
+    return [Problem(remark, is_bad=False) for remark in (*labels.remarks, *whole)]
 
 
 def _examine(entry: Entry) -> tuple[Facts | None, list[Problem]]:
@@ -89,10 +105,7 @@ def _examine(entry: Entry) -> tuple[Facts | None, list[Problem]]:
             raise InputError(f"{entry.photo} is too small or narrow: {short} px by {long}.")
     except InputError as error:
         return None, [Problem(str(error))]
-    remarks = [Problem(remark, is_bad=False) for remark in labels.remarks]
-    if (labels.mask == UNLABELLED).all():
-        return None, [*remarks, Problem(f"{entry.name} has no labels and is left out.", False)]
-    return _facts_of(entry, labels), remarks
+    return None if labels.is_empty else _facts_of(entry, labels), remarks_on(entry, labels)
 
 
 def _histogram(mask: Mask) -> list[int]:

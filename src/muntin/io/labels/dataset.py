@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from muntin.arrays import Floats, Mask
-from muntin.classes import BACKGROUND, BALCONY, DOOR, NAMES, PLANT, WALL, WINDOW
+from muntin.classes import BACKGROUND, BALCONY, DOOR, NAMES, PLANT, UNLABELLED, WALL, WINDOW
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,11 @@ class Labels:
     subclass_mask: Mask | None = None
     subclasses: tuple[Subclass, ...] = ()
     remarks: tuple[str, ...] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether no pixel is labelled."""
+        return bool(self.mask.min() == UNLABELLED)
 
     def reduced(self, pixels: int) -> "Labels":
         """The mask and the outlines on a grid of about that many pixels."""

@@ -1,10 +1,12 @@
 """Shapes that someone drew on a photo, painted into labels."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import cv2
 import numpy as np
+from pydantic import Field
 
 from muntin.arrays import Bools, Floats, Mask
 from muntin.classes import BACKGROUND, BALCONY, DOOR, PLANT, UNLABELLED, WALL, WINDOW
@@ -15,6 +17,7 @@ from muntin.io.labels.mapping import DECORATION, ClassMapping
 from muntin.raster import paint
 
 BACK_TO_FRONT = (BACKGROUND, WALL, WINDOW, DOOR, BALCONY, PLANT, UNLABELLED)
+Coordinate = Annotated[float, Field(gt=-1e7, lt=1e7)]
 Polygon = list[Floats]
 """An outer ring of (x, y) points, then its holes."""
 
@@ -87,8 +90,7 @@ def paint_labels(
         for shape in shapes
         if shape.subclass.class_id != WALL or shape.subclass.name not in DECORATION
     )
-    labels = labels_of_indices(indices, subclasses, rest)
-    return Labels(labels.mask, outlines, indices, labels.subclasses)
+    return replace(labels_of_indices(indices, subclasses, rest), outlines=outlines)
 
 
 def _depth(shape: Drawn) -> int:

@@ -2,19 +2,22 @@
 
 import os
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from muntin.errors import InputError
-from muntin.io import photos
 from muntin.io.folders import walk
 from muntin.io.labels.dataset import Entry, Problem
 
 MAX_FILES = 1_000_000
-PART_FOLDERS = frozenset({"train", "training", "val", "valid", "validation", "test", "testing"})
+PART_SPELLINGS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "val", "valid"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
 PHOTO_FOLDERS = frozenset({"image", "images", "img", "imgs", "photos", "jpegimages"})
 MASK_FOLDERS = frozenset(
     {"mask", "masks", "label", "labels", "annotation", "annotations", "ann", "gt", "truth"}
@@ -22,7 +25,7 @@ MASK_FOLDERS = frozenset(
     | {"labels_used", "labels_full"}
 )
 # What tools append to a photo's name for its crops and augmented copies.
-_COPY = re.compile(r"(?<=.)(_scaled_|_(jpe?g|png)\.rf\.|[_-](crop|tile|patch|aug)[_-]?\d).*", re.I)
+_COPY = re.compile(r"(?<=.)(_scaled_|_[a-z]{3,4}\.rf\.|[_-](crop|tile|patch|aug)[_-]?\d).*", re.I)
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -33,19 +36,27 @@ def files_under(folder: Path) -> list[Path]:
     return sorted(file for file in files if not file.is_fifo())  # Reading a pipe would never end.
 
 
+def part_named(word: str) -> str | None:
+    """The part of a split that a word such as ``Val`` or ``train2017`` stands for."""
+    return PART_SPELLINGS.get(re.sub(r"20\d\d$", "", word.lower()))
+
+
 def name_of_set(path: Path) -> str:
     """The nearest folder name that says something: ``cmp/train`` is ``cmp``."""
     path = Path(os.path.normpath(path.absolute()))
     folders = reversed((path if path.is_dir() else path.parent).parts[1:])
-    generic = PART_FOLDERS | PHOTO_FOLDERS | MASK_FOLDERS
+    generic = {*PART_SPELLINGS, *PHOTO_FOLDERS, *MASK_FOLDERS}
     return next((name for name in folders if name.lower() not in generic), "data")
 
 
 def name_under(root: Path, file: Path, stem: str | None = None) -> str:
     """A picture's name: its stem, after those folders below ``root`` that tell pictures apart."""
-    folders = file.relative_to(root).parts[:-1]
-    telling = [name for name in folders if name.lower() not in PHOTO_FOLDERS | MASK_FOLDERS]
-    return "/".join([*telling, stem or file.stem])
+    return "/".join([*telling_folders(file.relative_to(root)), stem or file.stem])
+
+
+def telling_folders(file: Path) -> list[str]:
+    """The folders in a path, but those that only part photos from labels."""
+    return [name for name in file.parts[:-1] if name.lower() not in PHOTO_FOLDERS | MASK_FOLDERS]
 
 
 def grouped(entries: Iterable[Entry]) -> tuple[Entry, ...]:
@@ -65,41 +76,3 @@ def left_out(files: Sequence[Path], what: str) -> list[Problem]:
     """One remark on files that are not used."""
     names = ", ".join(file.name for file in files[:10]) + (", ..." if len(files) > 10 else "")
     return [Problem(f"Left out {len(files)} {what}: {names}", is_bad=False)] if files else []
-
-
-class PhotoFinder:
-    """Finds the photo that a label file names, also after the files were moved."""
-
-    def __init__(self, files: Iterable[Path]) -> None:
-        self._by_stem: dict[str, list[Path]] = defaultdict(list)
-        for file in files:
-            if file.suffix.lower() in photos.SUFFIXES:
-                self._by_stem[file.stem.casefold()].append(file)
-
-    @property
-    def photos(self) -> set[Path]:
-        """All that there are."""
-        return {file for files in self._by_stem.values() for file in files}
-
-    def knows(self, stem: str) -> bool:
-        """Whether there is a photo of this name."""
-        return stem.casefold() in self._by_stem
-
-    def find(self, source: Path, named: str) -> Path:
-        """The photo that ``source`` calls ``named``, written with either kind of slash."""
-        path = PurePosixPath(named.replace("\\", "/"))
-        tried = list(dict.fromkeys([source.parent / path, source.parent / path.name]))
-        for place in tried:
-            if os.path.isfile(place):  # noqa: PTH113  Path.is_file raises on overlong names.
-                return place
-        for stem in (path.stem, source.stem):
-            same = self._by_stem.get(stem.casefold(), [])
-            beside = [file for file in same if file.parent == source.parent]
-            exact = [file for file in same if file.name.casefold() == path.name.casefold()]
-            for candidates in (beside, exact, same):
-                if len(candidates) == 1:
-                    return candidates[0]
-        raise InputError(
-            f"{source} names the photo '{named}', which is not at {' or '.join(map(str, tried))}, "
-            "and no single photo of that name is elsewhere in the data set."
-        )

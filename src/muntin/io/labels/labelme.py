@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -19,6 +19,7 @@ from muntin.homography import corners_of
 from muntin.io.documents import checked
 from muntin.io.labels.dataset import DataSet, Entry, Labels, Problem, Subclass, hides_of
 from muntin.io.labels.drawn import (
+    Coordinate,
     Drawn,
     Polygon,
     has_area,
@@ -26,11 +27,11 @@ from muntin.io.labels.drawn import (
     polygons_of,
     unpainted_class,
 )
-from muntin.io.labels.files import PhotoFinder, grouped, name_of_set, name_under
+from muntin.io.labels.files import grouped, name_of_set, name_under
 from muntin.io.labels.mapping import ClassMapping, plain
+from muntin.io.labels.photo_finder import PhotoFinder, named_path
 from muntin.io.photos import open_image, upright_size
 
-Coordinate = Annotated[float, Field(gt=-1e7, lt=1e7)]
 _AREAS = ("polygon", "rectangle", "oriented rectangle", "rotation", "circle", "mask")
 _LINES = ("point", "points", "line", "linestrip")
 _CIRCLE = np.exp(2j * np.pi * np.arange(128) / 128)
@@ -92,15 +93,17 @@ def is_labelme(content: Any) -> bool:
     return isinstance(content, dict) and "shapes" in content
 
 
-def parse_labelme(path: Path, content: Any, finder: PhotoFinder) -> LabelmeFile:
+def parse_labelme(path: Path, content: Any, finder: PhotoFinder, has_namesake: bool) -> LabelmeFile:
     """Check a file's content and find its photo: on disk, or else inside the file."""
     document = checked(_DOCUMENT, content, path)
     stated = (document.height, document.width) if document.height and document.width else None
+    own = f"{path.stem}.jpg"  # Both may have been renamed.
     photo: Path | InputError
     try:
-        photo = finder.find(path, document.path or path.stem)
+        photo = finder.find(path, document.path or own, own, has_namesake=has_namesake)
         size = _rows_and_columns(photo)
-        if document.data and stated not in (None, size):
+        is_as_named = photo.name.casefold() == named_path(document.path or own).name.casefold()
+        if document.data and not (is_as_named and stated in (None, size)):
             raise InputError("The shapes were drawn on the copy inside the file.")
     except InputError as error:
         if document.data:

@@ -14,14 +14,19 @@ class Legend:
     Attributes:
         mark: A pattern that the paths of the set's masks match.
         meanings: Labels that this set uses in its own way.
-        has_own_colours: No other set uses them, so they tell the format.
+        wall_colour: Given where no other published set has these colours, so they tell the format.
     """
 
     title: str
     names: Mapping[Value, str]
     mark: str = ""
     meanings: Mapping[str, int] = field(default_factory=dict)
-    has_own_colours: bool = False
+    wall_colour: Value | None = None
+
+    @property
+    def by_value(self) -> dict[Value, str]:
+        """``names`` without the colours."""
+        return {value: name for value, name in self.names.items() if isinstance(value, int)}
 
     @property
     def colours(self) -> dict[Value, str]:
@@ -76,9 +81,11 @@ _ECP = _GRAZ | {
 
 LEGENDS = {
     # CMP's background is whatever was not labelled, neighbours full of windows included.
-    "cmp": Legend("CMP", _indexed(1, _CMP), r"/cmp_[bx]\d+\.", {"background": UNLABELLED}, True),
+    "cmp": Legend(
+        "CMP", _indexed(1, _CMP), r"/cmp_[bx]\d+\.", {"background": UNLABELLED}, _CMP["facade"]
+    ),
     "etrims": Legend("eTRIMS", _indexed(0, _ETRIMS), "/08_etrims-ds/"),
     "graz50": Legend("Graz50", _GRAZ, "/labels_used/"),
     # ECP's shop is often the whole ground floor.
-    "ecp": Legend("ECP", _ECP, "/monge_", {"shop": UNLABELLED}, True),
+    "ecp": Legend("ECP", _ECP, "/monge_", {"shop": UNLABELLED}, (255, 255, 0)),
 }

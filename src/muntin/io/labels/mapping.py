@@ -47,7 +47,7 @@ class ClassMapping:
     Attributes:
         names: Class ids by ``plain`` label.
         other: The class of unknown labels. Without it they are errors.
-        values: For masks whose format is not recognised.
+        values: For masks whose format is not recognised, and for labels that are numbers.
         scheme_name: One of ``SCHEME_NAMES``, in place of ``values``.
         is_paper: Follow table 1 of the Irregular Facades paper.
     """
@@ -69,6 +69,8 @@ class ClassMapping:
 
     def class_of(self, label: str) -> int | None:
         """A label's class. ``Windows``, ``window_2`` and ``glass door`` need no entry."""
+        if self.values and re.fullmatch(r"\d{1,18}", plain(label)):
+            return self.values.get(int(plain(label)), self.other)
         counted = re.sub(r" ?\d+$", "", plain(label))
         bare = re.sub(r"^(non ?)?glass ", "", counted)
         for word in (plain(label), counted, bare, re.sub("ies$", "y", bare).removesuffix("s")):

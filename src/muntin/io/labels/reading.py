@@ -1,5 +1,7 @@
 """Open a labelled data set, whatever its format."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +13,11 @@ from muntin.io.labels.ade20k import ade20k_masks, ade20k_set
 from muntin.io.labels.cmp import with_boxes
 from muntin.io.labels.coco import coco_set, is_coco
 from muntin.io.labels.dataset import DataSet, Problem
-from muntin.io.labels.files import MASK_FOLDERS, PART_FOLDERS, PhotoFinder, files_under, left_out
+from muntin.io.labels.files import MASK_FOLDERS, files_under, left_out, part_named
 from muntin.io.labels.labelme import is_labelme, labelme_set, parse_labelme
 from muntin.io.labels.mapping import USUAL, ClassMapping
 from muntin.io.labels.mask_folders import mask_set
+from muntin.io.labels.photo_finder import PhotoFinder
 
 
 def read_data_set(
@@ -33,8 +36,8 @@ def read_data_set(
         home = path.parent / ".." if path.parent.name.lower() in MASK_FOLDERS else path.parent
         data_set = _from_json(path.parent, [path], files_under(home), mapping, needs_photos)
     else:
-        _refuse_whole_splits(path)
         data_set = _from_folder(path, mapping, needs_photos)
+        _refuse_whole_splits(path, data_set)
     if not data_set.entries and not any(problem.is_bad for problem in data_set.problems):
         raise InputError(
             f"Found no labels in {path}. Muntin reads Labelme and COCO files, ADE20K, and photos "
@@ -53,12 +56,23 @@ def read_data_sets(paths: Sequence[Path], mapping: ClassMapping = USUAL) -> list
     return list(sets.values())
 
 
-def _refuse_whole_splits(folder: Path) -> None:
-    parts = [each for each in sorted(folder.iterdir()) if each.name.lower() in PART_FOLDERS]
-    if len(parts) > 1:
+def _refuse_whole_splits(folder: Path, data_set: DataSet) -> None:
+    """A part is a folder at any depth, or a COCO file such as ``instances_val.json``."""
+    places: dict[str, Path] = {}
+    for source in sorted({entry.source or entry.photo for entry in data_set.entries}):
+        below = source.relative_to(folder)
+        words = [(each.name, each) for each in reversed(below.parents)]
+        if data_set.format == "COCO":
+            words += [(word, below) for word in re.split(r"[\W_]", below.stem)]
+        for word, place in words:
+            if part := part_named(word):
+                places.setdefault(part, place)
+                break
+    if len(places) > 1:
         raise UsageError(
-            f"{folder} holds the parts {', '.join(part.name for part in parts)}. Name the one you "
-            f"mean, such as {parts[-1]}, so that test photos are never trained on."
+            f"{folder} holds the parts {', '.join(map(str, places.values()))}. Name the one you "
+            f"mean, such as {folder / places.get('train', min(places.values()))}, so that test "
+            "photos are never trained on."
         )
 
 
@@ -87,13 +101,14 @@ def _from_json(
     finder = PhotoFinder(files)
     coco: dict[Path, Any] = {}
     labelme, problems = [], []
+    stems = Counter(path.stem for path in documents)
     for path in documents:
         try:
             content = read_json(path)
             if is_coco(content):
                 coco[path] = content
             elif is_labelme(content):
-                labelme.append(parse_labelme(path, content, finder))
+                labelme.append(parse_labelme(path, content, finder, stems[path.stem] > 1))
             else:
                 # Beside a photo of its name it was meant as labels; elsewhere it is a note.
                 is_bad = len(documents) == 1 or finder.knows(path.stem)
@@ -106,8 +121,7 @@ def _from_json(
     elif labelme:
         data_set = labelme_set(root, labelme, mapping, needs_photos)
         if len(documents) > 1:
-            stems = {path.stem for path in documents}
-            unused = finder.photos - {file.photo for file in labelme}
+            unused = set(finder.photos) - {file.photo for file in labelme}
             unlabelled = sorted(photo for photo in unused if photo.stem not in stems)
             problems += left_out(unlabelled, "photos without a Labelme file")
     else:

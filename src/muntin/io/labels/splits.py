@@ -2,14 +2,15 @@
 
 import random
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from muntin.errors import InputError, UsageError
 from muntin.io.labels.check import CheckedSet
 from muntin.io.labels.dataset import DataSet
+from muntin.io.labels.files import part_named
 from muntin.io.tables import read_table, write_table
 
 PARTS = ("train", "validation", "test")
@@ -17,7 +18,6 @@ Split = dict[tuple[str, str], str]
 """The part of each picture, by its data set's name and its own."""
 
 _COLUMNS = ("data_set", "name", "part")
-_OTHER_SPELLINGS = {"training": "train", "val": "validation", "valid": "validation"}
 _VALIDATION_IN_FOLDS = 1 / 8  # With five folds, 70/10/20 again.
 
 
@@ -96,22 +96,35 @@ def read_split(path: Path, sets: Sequence[DataSet]) -> Split:
     """The parts that a CSV table gives the pictures of ``sets``. ``data_set`` may be left out."""
     listed: dict[tuple[str | None, str], str] = {}
     for row in read_table(path, _COLUMNS[1:]):
-        part = (row.text("part") or "").lower()
-        part = _OTHER_SPELLINGS.get(part, part)
-        if part not in PARTS:
-            raise row.error("part", f"'{part}' is none of {', '.join(PARTS)}")
+        spelled = row.text("part") or ""
+        if not (part := part_named(spelled)):
+            raise row.error("part", f"'{spelled}' is none of {', '.join(PARTS)}")
         key = row.text("data_set"), row.text("name") or ""
         if listed.setdefault(key, part) != part:
             raise row.error("name", f"'{key[1]}' is in two parts")
     split = {}
     for data_set in sets:
+        own = data_set.name if len(sets) > 1 else _name_in_run(path, data_set, listed)
         for entry in data_set.entries:
-            spellings = [
-                (s, n) for s in (data_set.name, None) for n in (entry.name, entry.photo.name)
-            ]
+            files = (entry.name, entry.name + entry.photo.suffix, entry.photo.name)
+            spellings = [(s, n) for s in (own, None) for n in files]
             if found := next((listed[key] for key in spellings if key in listed), None):
                 split[data_set.name, entry.name] = found
     if not split:
         names = ", ".join(data_set.name for data_set in sets)
         raise InputError(f"{path} lists no picture of the data set '{names}'.")
     return split
+
+
+def _name_in_run(path: Path, data_set: DataSet, listed: Iterable[tuple[str | None, str]]) -> str:
+    """A run calls the second of two sets named ``city`` ``city-2``. Their pictures tell which."""
+    pictures = {entry.name for entry in data_set.entries}
+    namesake = re.compile(rf"{re.escape(data_set.name)}(-\d+)?")
+    counts = Counter(s for s, name in listed if s and name in pictures and namesake.fullmatch(s))
+    best = [name for name, count in counts.items() if count == max(counts.values())]
+    if len(best) > 1:
+        raise InputError(
+            f"{path} lists these pictures both under '{best[0]}' and under '{best[1]}'. "
+            "Give a copy with only this set's rows."
+        )
+    return best[0] if best else data_set.name
