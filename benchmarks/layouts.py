@@ -65,9 +65,9 @@ def disturbed(facade, random):
 
 def cmp_facades(split):
     """The photos whose XML outlines one facade."""
-    from muntin.io.labels.cmp import read_cmp
+    from muntin.io.labels.reading import read_data_set
 
-    for entry in read_cmp(DATA / "facade" / "cmp" / split).entries:
+    for entry in read_data_set(DATA / "facade" / "cmp" / split).entries:
         if not entry.photo.with_suffix(".xml").exists():
             continue
         boxes = [(o.class_id, bounds_of(o.points.tolist())) for o in entry.read_labels().outlines]

@@ -99,6 +99,8 @@ def test_split_files(tmp_path):
     assert splits.read_split(path, [checked.data_set]) == split
     path.write_text("My split\nName;Part\n\nb.jpg;Val\n")
     assert splits.read_split(path, [checked.data_set]) == {("set", "b"): "validation"}
+    path.write_text("name,part\ncaf\u00e9,Testing\n", "utf-8")
+    assert [*splits.read_split(path, [made_up(["cafe\u0301"]).data_set]).values()] == ["test"]
     path.write_text("name,part\nb,train\nb,test\n")
     with pytest.raises(InputError, match="two parts"):
         splits.read_split(path, [checked.data_set])

@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from xml.etree import ElementTree
 
 from muntin.classes import BACKGROUND, UNLABELLED, WALL
@@ -11,14 +10,7 @@ from muntin.errors import InputError
 from muntin.homography import corners_of
 from muntin.io.documents import read_text
 from muntin.io.labels.dataset import DataSet, Entry, Labels, Outline
-from muntin.io.labels.files import files_under
-from muntin.io.labels.mapping import DECORATION, USUAL, ClassMapping
-from muntin.io.labels.mask_folders import mask_set
-
-
-def read_cmp(folder: Path, mapping: ClassMapping = USUAL) -> DataSet:
-    """Read a folder of ``cmp_*.jpg`` with their ``.png`` and ``.xml``."""
-    return with_boxes(mask_set(folder, files_under(folder), mapping, True))
+from muntin.io.labels.mapping import DECORATION
 
 
 def with_boxes(data_set: DataSet) -> DataSet:

@@ -2,6 +2,7 @@
 
 import random
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -99,7 +100,7 @@ def read_split(path: Path, sets: Sequence[DataSet]) -> Split:
         spelled = row.text("part") or ""
         if not (part := part_named(spelled)):
             raise row.error("part", f"'{spelled}' is none of {', '.join(PARTS)}")
-        key = row.text("data_set"), row.text("name") or ""
+        key = row.text("data_set"), _composed(row.text("name") or "")
         if listed.setdefault(key, part) != part:
             raise row.error("name", f"'{key[1]}' is in two parts")
     split = {}
@@ -107,7 +108,7 @@ def read_split(path: Path, sets: Sequence[DataSet]) -> Split:
         own = data_set.name if len(sets) > 1 else _name_in_run(path, data_set, listed)
         for entry in data_set.entries:
             files = (entry.name, entry.name + entry.photo.suffix, entry.photo.name)
-            spellings = [(s, n) for s in (own, None) for n in files]
+            spellings = [(s, _composed(n)) for s in (own, None) for n in files]
             if found := next((listed[key] for key in spellings if key in listed), None):
                 split[data_set.name, entry.name] = found
     if not split:
@@ -116,9 +117,14 @@ def read_split(path: Path, sets: Sequence[DataSet]) -> Split:
     return split
 
 
+def _composed(name: str) -> str:
+    """macOS keeps the accents in files' names as characters of their own."""
+    return unicodedata.normalize("NFC", name)
+
+
 def _name_in_run(path: Path, data_set: DataSet, listed: Iterable[tuple[str | None, str]]) -> str:
     """A run calls the second of two sets named ``city`` ``city-2``. Their pictures tell which."""
-    pictures = {entry.name for entry in data_set.entries}
+    pictures = {_composed(entry.name) for entry in data_set.entries}
     namesake = re.compile(rf"{re.escape(data_set.name)}(-\d+)?")
     counts = Counter(s for s, name in listed if s and name in pictures and namesake.fullmatch(s))
     best = [name for name, count in counts.items() if count == max(counts.values())]
