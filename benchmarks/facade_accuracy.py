@@ -12,6 +12,8 @@ from muntin.evaluate.calibration import judged_elements
 from muntin.evaluate.pixels import element_iou, ratio_error
 from muntin.facade.parse import parse_photo
 from muntin.facade.segmenter import load_segmenter
+from muntin.homography import inverse, project
+from muntin.raster import paint
 
 
 def measure(model, data_set):
@@ -37,7 +39,19 @@ def measure(model, data_set):
             reported, is_known = facade.opening_ratio, facade.is_measurable
             scores["reported"].append(abs(reported - whole[1]) if is_known else None)
             scores["bounded"].append(is_known and abs(reported - whole[1]) <= facade.ratio_margin)
+        if data_set.format == "ECP":  # The only set that tells roofs from walls.
+            for name in ("roof", "wall"):
+                scores[name].append(share_in_outlines(labels, name, parsed.result.facades))
     return scores
+
+
+def share_in_outlines(labels, name, facades):
+    inside = np.zeros_like(labels.mask)
+    for facade in facades:
+        paint(inside, [project(inverse(facade.homography), facade.outline)], 1)
+    number = [subclass.name for subclass in labels.subclasses].index(name)
+    pixels = inside[labels.subclass_mask == number]
+    return pixels.mean() if len(pixels) else None
 
 
 def mean(values):
@@ -92,6 +106,10 @@ def report(by_set):
             for n, s in by_set.items()
             if s["reported"]
         ],
+    )
+    print_table(
+        ["Share inside our outlines", "of the roof", "of the wall"],
+        [[n, mean(s["roof"]), mean(s["wall"])] for n, s in by_set.items() if s["roof"]],
     )
 
 

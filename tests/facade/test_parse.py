@@ -14,6 +14,7 @@ from muntin import homography
 from muntin.errors import InputError, UsageError
 from muntin.evaluate.pixels import element_iou
 from muntin.export.overlay import overlay_jpeg
+from muntin.facade.scale import Known, with_known
 from muntin.io.results import from_document, to_document
 from muntin.jobs.rows import row_of
 from tests.oracle_model import OracleModel
@@ -144,6 +145,12 @@ def test_without_straight_lines_there_is_a_mask_but_no_number():
     assert (facade.opening_ratio, facade.aspect_ratio, facade.width_m) == (None, None, None)
     assert "--corners" in facade.doubts[0]
     assert element_iou(MASK, parsed.mask) > 0.97
+
+
+def test_a_width_in_feet_is_doubted_until_it_is_put_right():
+    facade = parse(width_m=WIDTH_M / 0.3048).result.main
+    assert facade.doubts == ("the given length makes a storey 10.5 m high",)
+    assert with_known(facade, Known(width_m=WIDTH_M)).doubts == ()
 
 
 def test_two_points_give_the_scale_in_perspective():

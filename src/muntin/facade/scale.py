@@ -10,9 +10,12 @@ import shapely
 from muntin.errors import InputError, UsageError
 from muntin.homography import inverse, project
 from muntin.records.facade import Facade, Side
+from muntin.records.structure import structure_of
 
 _LENGTHS_M = (0.05, 1000)
 _MOST_DISAGREEMENT = 0.15
+_STOREYS_M = (2.2, 6.5)
+_ODD_SCALE = "the given length makes a storey"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +74,18 @@ def with_known(facade: Facade, known: Known) -> Facade:
             f"The given lengths disagree by {max(scales) / min(scales) - 1:.0%}: the facade found "
             f"is {facade.aspect_ratio:.2f} times as wide as high. Mark it with --corners."
         )
-    return replace(facade, metres_per_unit=math.prod(scales) ** (1 / len(scales)))
+    return _scaled(facade, math.prod(scales) ** (1 / len(scales)))
+
+
+def _scaled(facade: Facade, metres_per_unit: float) -> Facade:
+    """With a doubt where the scale looks like a slip, such as feet or another wall's length."""
+    doubts = tuple(doubt for doubt in facade.doubts if not doubt.startswith(_ODD_SCALE))
+    # The lowest and the highest floor take in plinth and parapet.
+    if heights := [floor.bottom - floor.top for floor in structure_of(facade).floors[1:-1]]:
+        storey_m = float(np.median(heights)) * metres_per_unit
+        if not _STOREYS_M[0] <= storey_m <= _STOREYS_M[1]:
+            doubts += (f"{_ODD_SCALE} {storey_m:.1f} m high",)
+    return replace(facade, metres_per_unit=metres_per_unit, doubts=doubts)
 
 
 def around_corner(main: Facade, other: Facade, turn_deg: float | None) -> Facade:

@@ -29,7 +29,7 @@ _UNUSED_COLOURS = [(128, 128, 128)] * (UNLABELLED - len(COLOURS))
 _PALETTE = np.array([*COLOURS, *_UNUSED_COLOURS, _UNLABELLED_COLOUR], np.uint8).tobytes()
 _OUR_IDS: dict[Value, int] = {each: each for each in (*range(len(NAMES)), UNLABELLED)}
 _OUR_COLOURS: Scheme = dict(zip((*COLOURS, _UNLABELLED_COLOUR), _OUR_IDS.values(), strict=True))
-_BLACK_AND_WHITE: Scheme = {(0, 0, 0): WALL, (255,) * 3: WINDOW, (65535,) * 3: WINDOW}
+BLACK_AND_WHITE: Scheme = {(0, 0, 0): WALL, (255,) * 3: WINDOW, (65535,) * 3: WINDOW}
 _IRFS_COLOURS = parse_scheme("irfs")
 
 
@@ -68,7 +68,7 @@ def _readings_of_indices(
     """What the values may mean, the likeliest first."""
     if scheme:
         return [(indices, scheme), (colours, scheme)]
-    readings: list[_Reading] = [(colours, _BLACK_AND_WHITE)] if len(colours) == 2 else []
+    readings: list[_Reading] = [(colours, BLACK_AND_WHITE)] if len(colours) == 2 else []
     # Editors reorder a palette, so our own colours count for more than their indices. IRFs' do
     # not: labelling tools give those same colours to any ids.
     return readings + [(colours, _OUR_COLOURS)] * has_palette + [(indices, _OUR_IDS)]

@@ -10,21 +10,20 @@ from pathlib import Path
 import numpy as np
 
 from muntin.arrays import Mask
-from muntin.classes import NAMES, PLANT, UNLABELLED, WALL, WINDOW
+from muntin.classes import NAMES, PLANT, UNLABELLED
 from muntin.errors import InputError
 from muntin.io.labels.dataset import Labels
 from muntin.io.labels.drawn import labels_of_indices
 from muntin.io.labels.legends import LEGENDS, Legend
 from muntin.io.labels.mapping import ClassMapping
 from muntin.io.labels.name_lists import read_name_list
-from muntin.io.masks import read_mask
+from muntin.io.masks import BLACK_AND_WHITE, read_mask
 from muntin.io.schemes import Scheme, Value, parse_scheme
 
 MaskReader = Callable[[Path], Mask]
 
 _SAMPLES = 6
 _OUR_IDS = (*range(len(NAMES)), UNLABELLED)
-_BLACK_AND_WHITE: Scheme = {(0, 0, 0): WALL, (255,) * 3: WINDOW, (65535,) * 3: WINDOW}
 
 
 @dataclass(frozen=True)
@@ -60,12 +59,12 @@ def mask_reader(masks: Sequence[Path], scheme: Scheme | None, option: str) -> Ma
 
     Alone, a black mask would be background, and one of 0 and 1 would show plants.
     """
-    is_black_and_white = not scheme and _fits(masks, _BLACK_AND_WHITE)
+    is_black_and_white = not scheme and _fits(masks, BLACK_AND_WHITE)
 
     def read(mask: Path) -> Mask:
         if is_black_and_white:
             with contextlib.suppress(InputError):
-                return read_mask(mask, _BLACK_AND_WHITE)
+                return read_mask(mask, BLACK_AND_WHITE)
         try:
             return read_mask(mask, scheme)
         except InputError as error:
