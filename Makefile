@@ -4,6 +4,7 @@ PYTHON ?= python3
 BIN := $(VENV)/bin
 MUNTIN_DATA ?= ../shared/data
 FACADES := $(MUNTIN_DATA)/facade/cmp/train $(MUNTIN_DATA)/facade/street/train
+TRAIN_FACADES := $(BIN)/muntin train $(FACADES) --roofs labels/roofs.json
 AERIAL := $(MUNTIN_DATA)/aerial/tiles/train $(MUNTIN_DATA)/aerial/scenes/train --task footprints
 
 .PHONY: demo test lint broker benchmarks models
@@ -38,11 +39,13 @@ benchmarks: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.commands
 
 models: $(VENV)/.dev
-	$(BIN)/muntin train $(FACADES) -o runs/facade-decoder.muntin
-	$(BIN)/muntin train $(FACADES) -o runs/facade-accurate.muntin --from runs/facade-decoder.muntin \
-		--tune-backbone --steps 3750 --rate 6e-4 --batch 4 --crop 336 --checks 10
-	$(BIN)/muntin train $(FACADES) -o runs/facade-fast.muntin --network mobile \
-		--teacher runs/facade-accurate.muntin --size 448 --steps 12000
+	$(TRAIN_FACADES) -o runs/facade-decoder.muntin
+	$(TRAIN_FACADES) -o runs/facade-tuned.muntin --from runs/facade-decoder.muntin \
+		--tune-backbone --steps 8500 --rate 8e-4 --batch 4 --crop 336 --checks 10
+	$(TRAIN_FACADES) -o runs/facade-fast.muntin --network mobile \
+		--teacher runs/facade-tuned.muntin --size 512 --crop 256 --steps 30000
+	$(BIN)/python -m scripts.pair_models runs/facade-tuned.muntin runs/facade-fast.muntin \
+		runs/facade-accurate.muntin $(FACADES)
 	$(BIN)/muntin train $(AERIAL) -o runs/footprints-decoder.muntin --steps 2000
 	$(BIN)/muntin train $(AERIAL) -o runs/footprints-accurate.muntin \
 		--from runs/footprints-decoder.muntin --tune-backbone --steps 3200 --rate 7e-4 --checks 10

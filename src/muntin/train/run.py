@@ -111,7 +111,9 @@ def train_model(
         network = build_network(manifest, pretrained=pretrained)
     settings = (schedule.rate, schedule.crop, schedule.views, schedule.tune_backbone, pretrained)
     inputs += repr((settings, source and source.sha256, sorted(task.validation)))
-    learner = _as_pupil(network) if isinstance(task, DistilledTask) and task.hinter else network
+    learner = network
+    if isinstance(task, DistilledTask) and task.hinter:
+        learner, inputs = _as_pupil(network), f"{inputs} with hints"
     curve = fit(learner, task, schedule, folder, report, inputs=inputs, keep_start=bool(source))
     return to_model_file(network, manifest), curve
 
