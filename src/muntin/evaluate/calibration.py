@@ -55,7 +55,7 @@ def calibrate(model: Segmenter, sets: Sequence[DataSet]) -> dict[str, float]:
         # One factor: a few dozen photos cannot pin down more.
         spread = confidence.LEAST_WAVERING + np.array(wavers)
         fitted["margin_factor"] = float(np.quantile(np.array(errors) / spread, _COVERAGE))
-        gains = np.nanmean(trials, axis=0)
+        gains = np.nansum(trials, axis=0) / np.maximum(np.isfinite(trials).sum(axis=0), 1)
         gains -= gains[:, [_BIASES.index(0)]]
         for class_id, gain in zip(_BIASED, gains, strict=True):
             name = f"{NAMES[class_id]}_bias"
@@ -65,12 +65,17 @@ def calibrate(model: Segmenter, sets: Sequence[DataSet]) -> dict[str, float]:
 
 
 def _ious_by_bias(prediction: Prediction, truth: Mask, hides: Hides) -> Floats:
-    """Element IoU on the prediction's grid, with each class's logit moved by each bias."""
+    """Element IoU on the prediction's grid, with each class's logit moved by each bias.
+
+    A set without doors says nothing about their bias: it would only vote them away.
+    """
     labels = np.asarray(
         cv2.resize(truth, prediction.size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8
     )
     ious = np.full((len(_BIASED), len(_BIASES)), np.nan)
     for row, class_id in enumerate(_BIASED):
+        if any(class_id in hidden for hidden in hides.values()):
+            continue
         others = np.where(np.arange(len(NAMES)) == class_id, -np.inf, prediction.logits)
         lead, second = prediction.logits[..., class_id] - others.max(axis=2), others.argmax(axis=2)
         for column, bias in enumerate(_BIASES):
