@@ -25,7 +25,7 @@ def rows(folder):
 
 
 @pytest.mark.parametrize(("model", "aspect_error"), [("accurate", 0.05), ("fast", 0.15)])
-def test_a_folder_of_photos(tmp_path, muntin_command, request, model, aspect_error):
+def test_a_folder_of_photos(tmp_path, muntin_command, model, aspect_error):
     (photos := tmp_path / "photos").mkdir()
     Image.fromarray(PICTURE).save(photos / "front.jpg", quality=92)
     Image.fromarray(photograph(PICTURE, 24, -12)[0]).save(photos / "side.JPG", quality=92)
@@ -41,9 +41,6 @@ def test_a_folder_of_photos(tmp_path, muntin_command, request, model, aspect_err
     assert Image.open(tmp_path / "out/sky.mask.png").size == (640, 480)
     assert element_iou(MASK, np.asarray(Image.open(tmp_path / "out/front.mask.png"))) > 0.75
     aspects = [float(table[name]["aspect_ratio"]) for name in ("front.jpg", "side.JPG")]
-    if model == "fast":
-        known = "A known failure (docs/models.md): fast takes bare pavement for wall."
-        request.applymarker(pytest.mark.xfail(reason=known))
     assert aspects == pytest.approx([15.6 / 13.4] * 2, rel=aspect_error)
 
 

@@ -54,7 +54,7 @@ def test_a_pair_is_a_weighted_mean_and_its_second_network_stays(monkeypatch, tmp
     pair = paired(first, second)
     picture = np.random.default_rng(0).integers(256, size=(14, 154, 3), dtype=np.uint8)
     alone, both = (Model(each, "", 1) for each in (first, pair))
-    np.testing.assert_allclose(both.logits(picture), 0.7 * alone.logits(picture) + 3, atol=1e-3)
+    np.testing.assert_allclose(both.logits(picture), 0.75 * alone.logits(picture) + 2.5, atol=1e-3)
 
     network = to_network(pair).train()
     before = {name: each.clone() for name, each in network.second.state_dict().items()}

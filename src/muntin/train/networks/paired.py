@@ -14,7 +14,7 @@ from muntin.train.networks.decoder import Decoder
 SECOND = "second."
 """How the names of the second network's tensors start."""
 
-_SECOND_SHARE = 0.3
+_SECOND_SHARE = 0.25
 _SECOND_MULTIPLE = 32
 
 
@@ -35,9 +35,7 @@ class Paired(Decoder):
         """As the decoder's."""
         first = super().forward(picture, tokens)
         # A step is added before rounding down, so that no side comes to nothing.
-        size = [
-            (side * 8 // 9 // _SECOND_MULTIPLE + 1) * _SECOND_MULTIPLE for side in picture.shape[2:]
-        ]
+        size = [(side // _SECOND_MULTIPLE + 1) * _SECOND_MULTIPLE for side in picture.shape[2:]]
         second = self.second(functional.interpolate(picture, size, mode="bilinear"))
         second = functional.interpolate(second, first.shape[2:], mode="bilinear")
         return torch.lerp(first, second.to(first), _SECOND_SHARE)
