@@ -41,11 +41,13 @@ benchmarks: $(VENV)/.dev
 models: $(VENV)/.dev
 	$(TRAIN_FACADES) -o runs/facade-decoder.muntin
 	$(TRAIN_FACADES) -o runs/facade-tuned.muntin --from runs/facade-decoder.muntin \
-		--tune-backbone --steps 8500 --rate 8e-4 --batch 4 --crop 336 --checks 10
+		--tune-backbone --steps 3750 --rate 6e-4 --batch 4 --crop 336 --checks 10
+	$(TRAIN_FACADES) -o runs/facade-further.muntin --from runs/facade-tuned.muntin --seed 1 \
+		--tune-backbone --steps 5600 --rate 8e-4 --batch 4 --crop 336 --checks 8
 	$(TRAIN_FACADES) -o runs/facade-fast.muntin --network mobile \
 		--teacher runs/facade-tuned.muntin --size 512 --crop 256 --steps 30000
-	$(BIN)/python -m scripts.pair_models runs/facade-tuned.muntin runs/facade-fast.muntin \
-		runs/facade-accurate.muntin $(FACADES)
+	$(BIN)/python -m scripts.pair_models runs/facade-tuned.muntin runs/facade-further.muntin \
+		runs/facade-fast.muntin runs/facade-accurate.muntin $(FACADES)
 	$(BIN)/muntin train $(AERIAL) -o runs/footprints-decoder.muntin --steps 2000
 	$(BIN)/muntin train $(AERIAL) -o runs/footprints-accurate.muntin \
 		--from runs/footprints-decoder.muntin --tune-backbone --steps 3200 --rate 7e-4 --checks 10
