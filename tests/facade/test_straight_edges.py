@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 import shapely
+import shapely.affinity
 
 from muntin.facade.straight_edges import straight_edges
 
@@ -17,7 +18,8 @@ def test_a_turned_rectangles_sides_are_found_where_they_are(degrees):
     for side in shapely.linestrings(np.stack([corners, np.roll(corners, 1, axis=0)], axis=1)):
         edge = edges[shapely.hausdorff_distance(edges, side).argmin()]
         assert shapely.hausdorff_distance(edge, side) < 2
-        assert shapely.distance(shapely.points(edge.coords), side).max() < 0.5
+        line = shapely.affinity.scale(side, 2, 2)  # An edge may run a little past its corner.
+        assert shapely.distance(shapely.points(edge.coords), line).max() < 0.2
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 40), (2, 2), (60, 50)])

@@ -11,10 +11,11 @@ import numpy as np
 from muntin.arrays import Floats, Ints, Mask, Scores
 from muntin.compiled import compiled
 
-_BLUR_PX = 0.6
+_BLUR_PX = 1.0  # With less, a photo that is compressed anew changes its planes more often.
 _ALIGNED = math.cos(math.radians(22.5))
-_SEED_STRENGTHS = (30.0, 12.0, 5.0)  # Grey levels a pixel. Strong edges claim their pixels first.
-_FEWEST_PIXELS = 14
+# Grey levels a pixel. Strong edges grow first.
+_SEED_STRENGTHS = (30.0, 18.0, 11.0, 7.0, 4.5, 3.2)
+_FEWEST_PIXELS = 20
 
 
 def straight_edges(grey: Mask) -> Floats:
