@@ -86,7 +86,10 @@ def test_tuning_changes_the_backbone(muntin_command, tmp_path):
 def test_the_small_network_learns_from_the_shipped_model(muntin_command, tmp_path):
     city, path = write_mask_set(tmp_path / "city", 1), tmp_path / "pupil.muntin"
     call = ("train", city, "-o", path, "--teacher", "accurate", "--split", "1/0", *MOBILE)
-    done = muntin_command(*call)
+    (roofs := tmp_path / "roofs.json").write_text('{"other": [[[0, 0], [1000, 0], [0, 300]]]}')
+    assert "names none of the labelled" in muntin_command(*call, "--roofs", roofs).stderr
+    roofs.write_text(roofs.read_text().replace("other", "house0"))
+    done = muntin_command(*call, "--roofs", roofs)
     assert done.returncode == 0, done.stderr
     state = torch.load(tmp_path / "pupil.run/checkpoint.pt", weights_only=True)
     assert "hint_head.0.weight" in state["best"]
