@@ -145,7 +145,11 @@ def test_a_crash_of_the_broker_and_its_ack_timeout_lose_nothing(rig):
     wait_for(lambda: log.read_text().count("timed out waiting") >= timeouts + 2)
     assert release(rig, "long") == "done"
     assert [len(runs_in(rig.root / each)) for each in ("running", "queued", "long")] == [1, 1, 1]
-    wait_for(lambda: 'muntin_events_total{event="done"} 3.0' in status(rig, "/metrics")[1])
+    # After a fault an event may be published again, under the same id.
+    endings = [each for each in rig.receiver.events if each["event"] == "done"]
+    assert len({each["event_id"] for each in endings}) == 3
+    counted = re.compile(r'muntin_events_total{event="done"} (\d+)')
+    wait_for(lambda: int(counted.findall(status(rig, "/metrics")[1])[0]) >= 3)
     assert not rig.dead_letters()
     rig.broker.kill()
     rig.broker.start()
