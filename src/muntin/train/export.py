@@ -62,8 +62,10 @@ def tensors_of(network: nn.Module) -> dict[str, NDArray[Any]]:
 
 def to_network(model: ModelFile) -> nn.Module:
     """The torch network of a model file, to train further."""
-    has_second = any(name.startswith(SECOND) for name in model.tensors)
-    network = (build_pair if has_second else build_network)(model.manifest, pretrained=False)
+    if any(name.startswith(SECOND) for name in model.tensors):
+        network = build_pair(model.manifest)
+    else:
+        network = build_network(model.manifest, pretrained=False)
     state = {
         name: torch.from_numpy(each.astype(np.float32)) for name, each in model.tensors.items()
     }

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from muntin.arrays import Scores
+from muntin.train.networks.decoder import TOKEN_WIDTH
 from muntin.train.task import HINT_CHANNELS
 
-_LATE_CHANNELS = 3 * 384  # Of the last three blocks taken; earlier ones mostly tell texture.
+_LATE_CHANNELS = 3 * TOKEN_WIDTH  # The last three blocks taken; earlier ones mostly tell texture.
 _TOKENS_A_PICTURE = 400
 
 

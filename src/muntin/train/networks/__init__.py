@@ -77,13 +77,11 @@ def build_network(manifest: Manifest, *, pretrained: bool = True) -> nn.Module:
         ) from error
 
 
-def build_pair(manifest: Manifest, *, pretrained: bool = True) -> nn.Module:
-    """The ``muntin`` network, with a ``mobile`` one as its second opinion."""
+def build_pair(manifest: Manifest) -> nn.Module:
+    """The ``muntin`` network, with a ``mobile`` one as its second opinion, to load weights into."""
     assert manifest.backbone
     second = manifest.model_copy(update={"network": "mobile", "backbone": None})
-    return Paired(
-        manifest.backbone, *_widths(manifest), build_network(second, pretrained=pretrained)
-    )
+    return Paired(manifest.backbone, *_widths(manifest), build_network(second, pretrained=False))
 
 
 def _widths(manifest: Manifest) -> tuple[int, int]:
